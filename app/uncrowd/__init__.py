@@ -1,0 +1,25 @@
+"""Job recommendations that spread applications over the openings."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from uncrowd.errors import BadInput, UncrowdError
+
+if TYPE_CHECKING:
+    from uncrowd.client import Client
+    from uncrowd.planning.allocation import Allocation, allocate
+
+__all__ = ["Allocation", "BadInput", "Client", "UncrowdError", "allocate"]
+
+# Loaded on first use, so that a client or an API process never pays for the compiled solver.
+_LAZY = {
+    "Allocation": "uncrowd.planning.allocation",
+    "allocate": "uncrowd.planning.allocation",
+    "Client": "uncrowd.client",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'uncrowd' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,1 @@
+"""Redis, the API and the worker under one supervisor."""

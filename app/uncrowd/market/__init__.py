@@ -1,0 +1,1 @@
+"""Records, and the market as arrays."""

@@ -1,0 +1,24 @@
+"""Stable 64-bit keys for ids and names, so that arrays never hold text."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from uncrowd.arrays import Keys
+
+UNNAMED = 0
+
+
+def id_keys(ids: Iterable[str]) -> Keys:
+    return np.fromiter((xxh3_64_intdigest(id_.encode()) for id_ in ids), np.uint64)
+
+
+def name_key(name: str | None) -> int:
+    """The key of an employer or a contract type, which match trimmed and case-folded."""
+    folded = name.strip().casefold() if name else ""
+    return xxh3_64_intdigest(folded.encode()) if folded else UNNAMED
+
+
+def name_keys(names: Iterable[str | None]) -> Keys:
+    return np.fromiter(map(name_key, names), np.uint64)

@@ -1,0 +1,86 @@
+"""The whole market at one moment."""
+
+import time
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from uncrowd.arrays import Ints
+from uncrowd.market.columns import epoch_seconds, rows_of
+from uncrowd.market.jobs import Jobs, openings_left
+from uncrowd.market.ragged import Ragged
+from uncrowd.market.schema import EVENT_TYPES, EVENTS, EXCLUDING_TYPES, JOBS, PAIRS, SCORES, SEEKERS, conform
+from uncrowd.market.seekers import EVENT, SCORE, Seekers, of_type
+
+DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Market:
+    jobs: Jobs
+    seekers: Seekers
+    now: float  # epoch seconds
+    pending_days: float = 30
+
+    @classmethod
+    def from_tables(
+        cls,
+        jobs: pl.DataFrame,
+        seekers: pl.DataFrame | None = None,
+        events: pl.DataFrame | None = None,
+        scores: pl.DataFrame | None = None,
+        exclusions: pl.DataFrame | None = None,
+        *,
+        exclude_seen: bool = False,
+        now: float | None = None,
+        pending_days: float = 30,
+    ) -> Self:
+        """Build a market from valid tables without duplicates, keeping their row order.
+
+        A seeker who is only named by an event or a score is added, and so is such a job, as a closed one.
+        `exclusions` are pairs to rule out beyond those that the events imply.
+        """
+        events, scores, exclusions = conform(events, EVENTS), conform(scores, SCORES), conform(exclusions, PAIRS)
+        mentions = pl.concat(table.select(PAIRS.names()) for table in (events, scores, exclusions))
+        jobs = _count_hires(_add_mentioned(conform(jobs, JOBS), mentions["job_id"], status="closed"), events)
+        seekers = _add_mentioned(conform(seekers, SEEKERS), mentions["seeker_id"], status="active")
+        excluding = events if exclude_seen else events.filter(pl.col("type").is_in(EXCLUDING_TYPES))
+        exclusions = pl.concat([exclusions, excluding.select(PAIRS.names())]).unique(maintain_order=True)
+
+        def by_seeker(pairs: pl.DataFrame, dtype: np.dtype[np.void], **columns: object) -> Ragged:
+            values = np.empty(len(pairs), dtype)
+            for name, column in (columns | {"job": rows_of(pairs["job_id"], jobs["id"])}).items():
+                values[name] = column
+            return Ragged.group(rows_of(pairs["seeker_id"], seekers["id"]), values, len(seekers))
+
+        types = events["type"].cast(pl.Enum(EVENT_TYPES)).to_physical().to_numpy()
+        scores = scores.with_columns(pl.col("score").fill_null(pl.col("p_apply").log() + pl.col("p_accept").log()))
+        excluded = by_seeker(exclusions, np.dtype([("job", np.int32)]))
+        people = Seekers.from_records(
+            seekers,
+            by_seeker(events, EVENT, type=types, time=epoch_seconds(events["timestamp"])),
+            by_seeker(scores, SCORE, **{name: scores[name].to_numpy() for name in ("score", "p_apply", "p_accept")}),
+            Ragged(excluded.starts, excluded.values["job"]),
+        )
+        return cls(Jobs.from_records(jobs), people, time.time() if now is None else now, pending_days)
+
+    def pending_applications(self) -> Ints:
+        """Per job, the seekers who applied recently and were neither rejected nor hired. Undated ones never count."""
+        events = self.seekers.events
+        pairs = events.owners * len(self.jobs) + events.values["job"]
+        recent = of_type(events, ["apply"]) & (events.values["time"] > self.now - self.pending_days * DAY)
+        pending = np.setdiff1d(pairs[recent], pairs[of_type(events, ["reject", "hire"])])
+        return np.bincount(pending % max(len(self.jobs), 1), minlength=len(self.jobs))
+
+
+def _add_mentioned(records: pl.DataFrame, mentioned: pl.Series, status: str) -> pl.DataFrame:
+    unknown = mentioned.unique(maintain_order=True).to_frame("id").join(records, "id", "anti", maintain_order="left")
+    return pl.concat([records, conform(unknown.with_columns(status=pl.lit(status)), records.schema)], rechunk=True)
+
+
+def _count_hires(jobs: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+    hired = dict(events.filter(type="hire").group_by("job_id").agg(pl.col("seeker_id").n_unique()).iter_rows())
+    left = [openings_left(capacity, hired.get(id_, 0)) for id_, capacity in jobs.select("id", "capacity").iter_rows()]
+    return jobs.with_columns(pl.col("openings_left").fill_null(pl.Series(left, dtype=pl.Int64)))

@@ -1,0 +1,59 @@
+"""Rows of different lengths in one flat array."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from uncrowd.arrays import Ints, Mask
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Row i is values[starts[i]:starts[i + 1]]."""
+
+    starts: Ints
+    values: NDArray[Any]
+
+    @classmethod
+    def of_lengths(cls, lengths: Ints, values: NDArray[Any]) -> Self:
+        return cls(np.concatenate(([0], np.cumsum(lengths, dtype=np.int64))), values)
+
+    @classmethod
+    def group(cls, owners: Ints, values: NDArray[Any], rows: int) -> Self:
+        """Put each value in its owner's row, keeping their order."""
+        return cls.of_lengths(np.bincount(owners, minlength=rows), values[np.argsort(owners, kind="stable")])
+
+    @classmethod
+    def empty(cls, rows: int, dtype: DTypeLike) -> Self:
+        return cls(np.zeros(rows + 1, np.int64), np.empty(0, dtype))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> NDArray[Any]:
+        return self.values[self.starts[row] : self.starts[row + 1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Ints:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def places(self) -> Ints:
+        """Each value's place in its row."""
+        return np.arange(len(self.values)) - np.repeat(self.starts[:-1], self.lengths)
+
+    def take(self, rows: Ints) -> Self:
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        shifts = np.repeat(self.starts[rows] - np.cumsum(lengths) + lengths, lengths)
+        return self.of_lengths(lengths, self.values[shifts + np.arange(len(shifts))])
+
+    def where(self, keep: Mask) -> Self:
+        """The same rows, with only the values marked."""
+        return self.of_lengths(np.bincount(self.owners[keep], minlength=len(self)), self.values[keep])

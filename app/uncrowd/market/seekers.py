@@ -1,0 +1,74 @@
+"""The seekers as arrays, each with their own events, scores and exclusions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from uncrowd.arrays import Floats, Ints, Keys, Mask
+from uncrowd.market.columns import name_lists
+from uncrowd.market.geography import places
+from uncrowd.market.keys import id_keys
+from uncrowd.market.ragged import Ragged
+from uncrowd.market.schema import EVENT_TYPES, SEEKERS, EventType, conform
+
+# `job` is a row of the job table, `type` an index into EVENT_TYPES, and `time` epoch seconds or NaN.
+EVENT = np.dtype([("job", np.int32), ("type", np.uint8), ("time", np.float64)])
+# `score` is -inf where a probability of 0 forbids the pair; the probabilities are NaN where none were given.
+SCORE = np.dtype([("job", np.int32), ("score", np.float64), ("p_apply", np.float32), ("p_accept", np.float32)])
+
+
+def of_type(events: Ragged, types: Iterable[EventType]) -> Mask:
+    """Which of the events have one of these types."""
+    wanted = np.zeros(len(EVENT_TYPES), bool)
+    wanted[[EVENT_TYPES.index(name) for name in types]] = True
+    return wanted[events.values["type"]]
+
+
+@dataclass(frozen=True)
+class Seekers:
+    records: pl.DataFrame
+    keys: Keys
+    active: Mask
+    places: Floats
+    max_distance_km: Floats  # NaN for no limit
+    contract_types: Ragged  # of keys; an empty row takes any contract
+    blocked_employers: Ragged  # of keys
+    events: Ragged  # of EVENT
+    scores: Ragged  # of SCORE
+    excluded: Ragged  # of job rows
+
+    @classmethod
+    def from_records(
+        cls,
+        records: pl.DataFrame,
+        events: Ragged | None = None,
+        scores: Ragged | None = None,
+        excluded: Ragged | None = None,
+    ) -> Self:
+        records = conform(records, SEEKERS)
+        return cls(
+            records=records,
+            keys=id_keys(records["id"]),
+            active=records["status"].ne_missing("inactive").to_numpy(),
+            places=places(records),
+            max_distance_km=records["max_distance_km"].to_numpy(),
+            contract_types=name_lists(records["contract_types"]),
+            blocked_employers=name_lists(records["blocked_employers"]),
+            events=events or Ragged.empty(len(records), EVENT),
+            scores=scores or Ragged.empty(len(records), SCORE),
+            excluded=excluded or Ragged.empty(len(records), np.int32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def ids(self) -> pl.Series:
+        return self.records["id"]
+
+    def take(self, rows: Ints) -> Self:
+        columns = (getattr(self, field.name) for field in fields(self))
+        return type(self)(*(column.take(rows) if isinstance(column, Ragged) else column[rows] for column in columns))

@@ -1,0 +1,1 @@
+"""The pipeline from a scored market to a plan."""

@@ -1,0 +1,1 @@
+"""Scorers: how well a job suits a seeker, crowding aside."""

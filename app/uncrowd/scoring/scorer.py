@@ -1,0 +1,72 @@
+"""What every scorer does: encode jobs, encode seekers, and score one against the other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.market.jobs import Jobs
+from uncrowd.market.seekers import Seekers
+
+Evidence = Literal["title", "skills", "occupation", "description", "distance", "history", "model", "given"]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Named dense or CSR arrays, each with one row per job or per seeker."""
+
+    parts: Mapping[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.parts[name]
+
+    def take(self, rows: Ints | slice) -> "Encoding":
+        return Encoding({name: part[rows] for name, part in self.parts.items()})
+
+    def extend(self, other: "Encoding") -> "Encoding":
+        def stack(top: Any, bottom: Any) -> Any:
+            return sparse.vstack([top, bottom], "csr") if sparse.issparse(top) else np.concatenate([top, bottom])
+
+        return Encoding({name: stack(part, other[name]) for name, part in self.parts.items()})
+
+
+class Scorer(ABC):
+    """A fitted scorer. It holds nothing per seeker and knows jobs by key, so it can score records that it never saw."""
+
+    name: ClassVar[str]
+    unrelated_score: ClassVar[float] = 0.0
+    """What a list shows as the score of a job that only fills it."""
+    inner_product: ClassVar[bool] = False
+    """Whether a score is the dot product of the two encodings' "vector" parts, which lets large markets prune."""
+
+    @abstractmethod
+    def encode_jobs(self, jobs: Jobs) -> Encoding:
+        """Each row depends on that job's record and the fitted state alone."""
+
+    @abstractmethod
+    def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
+        """`jobs` encodes the whole table that the seekers' events and scores point into."""
+
+    @abstractmethod
+    def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
+        """(seekers, jobs), higher is better: NaN where the two are unrelated, -inf where the scorer forbids the pair.
+
+        `jobs` may be any selection of the table. Entries that are not `eligible` are never read.
+        """
+
+    @abstractmethod
+    def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
+        """For one seeker, how much each kind of evidence adds to each job's score; 0 where it plays no part."""
+
+    @abstractmethod
+    def state(self) -> dict[str, NDArray[Any]]:
+        """The fitted state as plain arrays, from which `from_state` makes the same scorer."""
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, state: Mapping[str, NDArray[Any]]) -> Self: ...

@@ -1,0 +1,1 @@
+"""A list at request time."""

@@ -1,0 +1,60 @@
+"""Every setting, read from UNCROWD_* environment variables."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from uncrowd.errors import BadInput
+from uncrowd.transport.policy import Cost, Policy, PolicyName
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="UNCROWD_", env_ignore_empty=True, frozen=True)
+
+    redis_url: str | None = None
+    namespace: str = Field("uncrowd", pattern=r"^[\w.:-]+$")
+    url: str = "http://127.0.0.1:8000"
+    api_key: SecretStr | None = None
+    admin_key: SecretStr | None = None
+    timezone: ZoneInfo = ZoneInfo("UTC")
+
+    solve_interval: float = Field(900, gt=0)
+    retrain_interval: float | None = Field(None, gt=0)
+    scorer: str | None = None
+    model: Path | None = None
+    dask_scheduler: str | None = None
+    pending_days: float = Field(30, ge=0)
+
+    policy: PolicyName = Policy.name
+    k: int = Policy.k
+    employer_limit: int = Policy.employer_limit
+    relevance_budget: float = Policy.relevance_budget
+    max_loss: float = Policy.max_loss
+    max_load: float = Policy.max_load
+    min_load: float | None = Policy.min_load
+    cost: Cost = Policy.cost
+    epsilon: float = Policy.epsilon
+
+    event_retention_days: float = Field(365, gt=0)
+    change_stream_length: int = Field(100_000, ge=1)
+    lease_seconds: float = Field(20, gt=0, le=30)
+
+    def make_policy(self, **overrides: Any) -> Policy:
+        """The configured policy, with each override that is not None in place of its setting."""
+        configured = self.model_dump(include={option.name for option in fields(Policy)}) | {"name": self.policy}
+        return Policy(**configured | {name: value for name, value in overrides.items() if value is not None})
+
+
+def load_settings() -> Settings:
+    """Read the environment, and name any variable that is wrong."""
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        faults = (f"UNCROWD_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise BadInput("; ".join(faults)) from None
+    settings.make_policy()
+    return settings

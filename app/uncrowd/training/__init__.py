@@ -1,0 +1,1 @@
+"""Fitting scorers, denoising their events and exporting them."""

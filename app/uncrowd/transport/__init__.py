@@ -1,0 +1,1 @@
+"""Policies that turn scores into one price per job. Arrays only."""

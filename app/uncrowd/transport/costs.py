@@ -1,0 +1,48 @@
+"""CAROT's four ways to turn a seeker's scores into transport costs between 0 and 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncrowd.arrays import Floats
+from uncrowd.transport.policy import Cost
+
+CAP = 1000
+"""Scores below a seeker's 1,000th best are raised to it."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    kind: Cost
+    low: float  # the capped scores' range over the whole market
+    high: float
+    deepest: int  # the last rank that any seeker has
+    normalize: bool = True
+
+    def of_best(self, scores: Floats) -> Floats:
+        """Costs of each seeker's best scores, given in falling order along the last axis."""
+        if not self.normalize:
+            return self.high - scores
+        if self.kind in ("id", "exp"):
+            scaled = (scores - self.low) / (self.high - self.low or 1)
+            return 1 - (scaled if self.kind == "id" else np.expm1(np.minimum(scaled, 2)) / np.expm1(1))
+        ranks = _ranks(scores)
+        if self.kind == "rank":
+            return (ranks - 1) / max(self.deepest - 1, 1)
+        return (1 - 1 / np.log2(1 + ranks)) / (1 - 1 / np.log2(1 + max(self.deepest, 2)))
+
+    def utility(self, scores: Floats) -> Floats:
+        """The negated, capped costs of one seeker's scores, in any order."""
+        best = np.argsort(-scores)[:CAP]
+        costs = self.of_best(scores[best].astype(np.float64))
+        utility = np.full(len(scores), -costs.max(initial=0.0) if len(scores) > CAP else 0.0)
+        utility[best] = -costs
+        return utility
+
+
+def _ranks(scores: Floats) -> Floats:
+    """From 1, equal scores sharing the better rank, so that row order cannot matter."""
+    places = np.arange(1, scores.shape[-1] + 1, dtype=scores.dtype)
+    starts_run = np.ones(scores.shape, bool)
+    starts_run[..., 1:] = scores[..., 1:] != scores[..., :-1]
+    return np.maximum.accumulate(starts_run * places, axis=-1)

@@ -1,0 +1,154 @@
+"""The one definition of a list, in plain NumPy. Request time calls it, and the kernels are tested against it.
+
+A job's value to a seeker is  utility(score) + weight · (tie_scale · gumbel − price).  The weight is 1, unless the
+floor lowers it. A list holds the related jobs by falling value, within the employer limit; then any that are reserved
+for the seeker take its last places; unrelated jobs only fill what is left, drawn by lot in proportion to openings.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncrowd.arrays import Floats, Ints, Keys
+from uncrowd.transport.costs import Costs
+from uncrowd.transport.ties import gumbel, pair_hash
+
+FLOOR_BISECTIONS = 8
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """One seeker's eligible jobs."""
+
+    scores: Floats  # NaN where unrelated, -inf where forbidden
+    prices: Floats
+    keys: Keys
+    employers: Keys  # 0 where unnamed
+    openings: Ints
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: Ints  # positions among the candidates, best first
+    weight: float
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a plan publishes beside its prices. The defaults, with prices of 0, give the greedy list."""
+
+    k: int
+    employer_limit: int = 0
+    tie_scale: float = 0.0
+    max_loss: float | None = None
+    costs: Costs | None = None  # carot's utility; otherwise the utility is the score
+
+    def values(self, hashes: Keys, scores: Floats, prices: Floats, weight: float | Floats = 1.0) -> Floats:
+        """Of related pairs. Rank-based costs take `scores` to be one seeker's."""
+        utility = self.costs.utility(scores) if self.costs else scores.astype(np.float64)
+        return utility + weight * (self.tie_scale * gumbel(hashes) - prices)
+
+    def rank(self, seeker_key: int, candidates: Candidates, depth: int, reserved: Sequence[int] = ()) -> Ranking:
+        """The seeker's list and, down to `depth`, what follows it. `reserved` are positions among the candidates."""
+        hashes = pair_hash(np.array([seeker_key], np.uint64), candidates.keys)
+        related = np.flatnonzero(np.isfinite(candidates.scores))
+        order, weight = self._rank_related(
+            hashes[related],
+            candidates.scores[related],
+            candidates.prices[related],
+            candidates.employers[related],
+            depth,
+        )
+        order = _reserve(related[order], [place for place in reserved if place in related], self.k)
+        if len(order) < depth:
+            unrelated = np.flatnonzero(np.isnan(candidates.scores))
+            drawn = unrelated[_falling(lottery(hashes[unrelated], candidates.openings[unrelated]), hashes[unrelated])]
+            order = fill(order, drawn, candidates.employers, self.employer_limit, self.k)
+        return Ranking(order[:depth], weight)
+
+    def _rank_related(
+        self, hashes: Keys, scores: Floats, prices: Floats, employers: Keys, depth: int
+    ) -> tuple[Ints, float]:
+        def ranked(weight: float, count: int) -> Ints:
+            values = self.values(hashes, scores, prices, weight)
+            order = _falling(values, hashes, count + 4 * self.k)
+            if not meets_limit(employers[order], self.employer_limit, self.k):
+                order = _falling(values, hashes)
+            return order[limit_employers(employers[order], self.employer_limit, self.k)][:count]
+
+        weight = 1.0
+        if self.max_loss is not None and len(scores) > self.k:
+            gains = scores - reference_score(scores, self.k)
+            best = gains[ranked(0.0, self.k)].sum()
+            least = (1 - self.max_loss) * best
+            if best > 0 and gains[ranked(1.0, self.k)].sum() < least:
+                weight = 0.0
+                for step in 0.5 ** np.arange(1, FLOOR_BISECTIONS + 1):
+                    weight += step * (gains[ranked(weight + step, self.k)].sum() >= least)
+        return ranked(weight, depth), float(weight)
+
+
+def reference_depth(k: int) -> int:
+    return max(100, 2 * k)
+
+
+def reference_score(scores: Floats, k: int) -> float:
+    """The score from which a seeker's relevance is counted: their 100th best, or the worst where there are fewer."""
+    place = max(len(scores) - reference_depth(k), 0)
+    return float(np.partition(scores, place)[place])
+
+
+def lottery(hashes: Keys, openings: Ints) -> Floats:
+    """Taking the largest of these draws jobs without replacement, in proportion to their openings."""
+    return np.log(openings) + gumbel(hashes)
+
+
+def limit_employers(employers: Keys, limit: int, size: int, settled: int = 0) -> Ints:
+    """Reorder a ranking so that its first `size` places hold at most `limit` jobs of one employer.
+
+    The jobs passed over come straight after those kept, so a list is never shortened. The first `settled` stay put.
+    """
+    places = np.arange(len(employers))
+    if not limit:
+        return places
+    kept = _within_limit(employers, limit, size, settled)
+    return np.concatenate([places[kept], np.delete(places, kept)])
+
+
+def meets_limit(employers: Keys, limit: int, size: int) -> bool:
+    """Whether `size` places can be filled from these jobs without passing the limit."""
+    return not limit or len(_within_limit(employers, limit, size)) == size
+
+
+def fill(related: Ints, unrelated: Ints, employers: Keys, limit: int, size: int) -> Ints:
+    """Related jobs, then unrelated ones, which keep to the employer limit without overtaking a related job."""
+    order = np.concatenate([related, unrelated])
+    return order[limit_employers(employers[order], limit, size, settled=len(related))]
+
+
+def _within_limit(employers: Keys, limit: int, size: int, settled: int = 0) -> list[int]:
+    kept: list[int] = []
+    shown: Counter[int] = Counter()
+    for place, employer in enumerate(employers):
+        if len(kept) == size:
+            break
+        if place < settled or not employer or shown[employer] < limit:
+            kept.append(place)
+            shown[employer] += 1
+    return kept
+
+
+def _falling(values: Floats, hashes: Keys, count: int | None = None) -> Ints:
+    """Positions by falling value, ties going to the larger hash; with a count, at least that many of the best."""
+    places = np.arange(len(values))
+    if count is not None and count < len(values):
+        places = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return places[np.lexsort((hashes[places], values[places]))[::-1]]
+
+
+def _reserve(order: Ints, reserved: Sequence[int], k: int) -> Ints:
+    owed = np.array([place for place in reserved if place not in order[:k]], order.dtype)
+    others = order[~np.isin(order, owed)]
+    return np.insert(others, min(k - len(owed), len(others)), owed)

@@ -1,0 +1,45 @@
+"""What a solver sees of the market: shards of seekers, each with the few jobs that could reach their list."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from uncrowd.arrays import Floats, Ints, Keys
+
+Shard_co = TypeVar("Shard_co", covariant=True)
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Related, eligible jobs only."""
+
+    seeker_keys: Keys  # (seekers,)
+    jobs: Ints  # (seekers, width) int32 job rows, padded at the end with -1
+    gains: Floats  # (seekers, width) float32: the score less the seeker's reference; -inf in the padding
+    references: Floats  # (seekers,) float64
+
+
+class Shards(Protocol[Shard_co]):
+    """Immutable pieces of the seekers, on threads or on a cluster. Functions must be pure and importable."""
+
+    def collect(
+        self, function: Callable[Concatenate[Shard_co, Arguments], Result], *args: Arguments.args, **_: Arguments.kwargs
+    ) -> list[Result]:
+        """Each shard's result, brought back. Keep results small: sums per job."""
+
+    def derive(
+        self, function: Callable[Concatenate[Shard_co, Arguments], Result], *args: Arguments.args, **_: Arguments.kwargs
+    ) -> "Shards[Result]":
+        """Each shard's result, left where it is as a new set of shards."""
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """What a solver returns."""
+
+    prices: Floats  # (jobs,) float64
+    tie_scale: float
+    converged: bool
+    sweeps: int
