@@ -1,0 +1,35 @@
+import os
+import uuid
+
+import pytest
+
+from uncrowd.launcher.redis_server import prepare_redis
+from uncrowd.settings import Settings
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ignore_the_developers_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("UNCROWD_")]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    """One real Redis for the session. Tests keep apart by namespace."""
+    with prepare_redis(tmp_path_factory.mktemp("redis")) as server, server.running():
+        yield server.url
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    """A server that a test may kill or fill: `with own_redis.running() as process`, as often as it likes."""
+    with prepare_redis(tmp_path / "redis") as server:
+        yield server
+
+
+@pytest.fixture
+def settings(redis_url):
+    """Settings with a namespace of their own."""
+    return Settings(redis_url=redis_url, namespace=f"test-{uuid.uuid4().hex[:12]}")
