@@ -61,7 +61,7 @@ class Profile(Record):
 class JobFields(Profile):
     """A job whose id may be left to the path of the request."""
 
-    defaults = {"capacity": 1, "status": "open"}  # noqa: RUF012
+    defaults = {"capacity": 1, "status": "open"}
     read_only = frozenset({"openings_left"})
 
     capacity: values.Capacity | None = None
@@ -78,7 +78,7 @@ class JobFields(Profile):
 class SeekerFields(Profile):
     """A seeker whose id may be left to the path of the request, or who is anonymous."""
 
-    defaults = {"discoverable": False, "status": "active"}  # noqa: RUF012
+    defaults = {"discoverable": False, "status": "active"}
     read_only = frozenset({"events", "scores", "exclusions"})
 
     max_distance_km: values.Distance | None = None
