@@ -1,0 +1,71 @@
+"""How a request reaches its route: ids that hold slashes, bodies within a limit, and JSON without NaN."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, TypeAlias
+from urllib.parse import unquote
+
+import orjson
+from fastapi import APIRouter, Path, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BeforeValidator
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from uncrowd.api.problems import problems
+from uncrowd.errors import TooLarge
+from uncrowd.market import limits
+
+Handler: TypeAlias = Callable[[Request], Coroutine[Any, Any, Response]]
+
+PathId = Annotated[
+    str,
+    Path(min_length=1, max_length=limits.ID_CHARACTERS, description="Percent-encoded."),
+    BeforeValidator(lambda segment: unquote(segment, errors="strict")),
+]
+
+
+class RouteOnRawPath:
+    """The server decodes %2F before routing, which would split an id in two. `PathId` decodes it afterwards."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if raw_path := scope.get("raw_path"):
+            scope["path"] = raw_path.decode("latin-1")
+        await self.app(scope, receive, send)
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Refuses a long body from its declared length where it can, and otherwise as soon as it passes the limit."""
+    too_large = TooLarge(f"The body is larger than {limit // limits.MB} MB.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
+
+
+class _JsonRequest(Request):
+    def __init__(self, request: Request, body: bytes) -> None:
+        super().__init__(request.scope, request.receive)
+        self._body = body
+
+    async def json(self) -> Any:
+        return orjson.loads(self._body)  # unlike the standard library, it refuses NaN, 1e999 and lone surrogates
+
+
+class _JsonRoute(APIRoute):
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+
+        async def handle_json(request: Request) -> Response:
+            return await handle(_JsonRequest(request, await read_body(request, limits.ROW_BYTES)))
+
+        return handle_json if self.body_field else handle
+
+
+def new_router(tag: str, prefix: str = "/v1") -> APIRouter:
+    return APIRouter(prefix=prefix, tags=[tag], route_class=_JsonRoute, responses=problems(422, 503))

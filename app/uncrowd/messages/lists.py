@@ -1,0 +1,154 @@
+"""Asking for ranked lists, and what comes back."""
+
+import os
+from datetime import datetime
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from uncrowd.market.records import Id
+from uncrowd.messages.base import Reply, Strict
+from uncrowd.messages.records import StoredJob
+
+MAX_PAGE_SIZE = 1000
+MAX_BATCH_SIZE = 1000
+MAX_JOB_IDS = 1000
+
+Ranking = Literal["plan", "greedy"]
+PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, description="How many items to return.")]
+JobIds = Annotated[tuple[Id, ...], Field(max_length=MAX_JOB_IDS)]
+
+_NO_PLAN = "none"
+
+
+def new_recommendation_id(plan_id: str | None, ranking: Ranking) -> str:
+    return f"{plan_id or _NO_PLAN}.{ranking}.{os.urandom(8).hex()}"
+
+
+def credited_to(recommendation_id: str | None) -> tuple[str | None, str]:
+    """The plan and the ranking behind an event; (None, "other") unless it echoes one of our recommendations."""
+    match (recommendation_id or "").split("."):
+        case [plan_id, ranking, _] if ranking in get_args(Ranking):
+            return None if plan_id == _NO_PLAN else plan_id, ranking
+    return None, "other"
+
+
+class ViewOptions(Strict):
+    ranking: Ranking = Field("plan", description="`greedy` ranks by score alone, for a trial against the plan.")
+    include: Literal["job"] | None = Field(None, description="`job` adds each job's record.")
+    explain: bool = Field(False, description="Add the reasons for each job, in words.")
+
+
+class FilterOptions(ViewOptions):
+    n: PageSize = 10
+    contract_type: tuple[str, ...] = Field((), max_length=100, description="Only jobs with one of these contracts.")
+    remote: bool | None = Field(None, description="Only remote jobs, or only those on site.")
+    max_distance_km: float | None = Field(None, ge=0, description="Only jobs this near, or remote.")
+    posted_after: datetime | None = Field(None, description="Only jobs posted after this time.")
+
+
+class ListOptions(FilterOptions):
+    exclude: JobIds = Field((), description="Jobs to leave out.")
+    cursor: str | None = Field(None, description="The previous page's `next_cursor`.")
+
+
+class BatchRequest(FilterOptions):
+    seeker_ids: list[Id] = Field(max_length=MAX_BATCH_SIZE)
+    exclude: dict[str, JobIds] | JobIds = Field((), description="Jobs to leave out: by seeker id, or for everyone.")
+
+
+class RankRequest(ViewOptions):
+    seeker_id: Id
+    job_ids: JobIds
+
+
+class Reason(Reply):
+    kind: str
+    """`title`, `skills`, `occupation`, `description`, `distance`, `remote`, `history`, `model`, `given`,
+    `uncrowded` or `fallback`."""
+    text: str
+
+
+class Explanation(Reply):
+    score: float
+    price: float
+    reasons: list[Reason]
+
+
+class Item(Reply):
+    job_id: str
+    rank: int
+    score: float
+    price: float
+    job: StoredJob | None = None
+    explanation: Explanation | None = None
+
+
+class Recommendations(Reply):
+    seeker_id: str | None
+    recommendation_id: str
+    """Echo it in the events that follow, to credit them to this plan and ranking."""
+    plan_id: str | None
+    """Null until the first plan is published."""
+    ranking: str
+    source: str
+    """`plan`, `live` (scored now, with the plan's prices) or `fallback` (nothing related was found)."""
+    items: list[Item]
+    next_cursor: str | None
+
+
+class RankedJobs(Recommendations):
+    omitted: list[str]
+    """The jobs that are unknown, or that this seeker may not be shown, in the order given."""
+
+
+class BatchEntry(Reply):
+    """One seeker's list. Unless the status is `ok`, it has no items and no recommendation id."""
+
+    seeker_id: str
+    status: str
+    """`ok`, `unknown` or `inactive`."""
+    recommendation_id: str | None = None
+    plan_id: str | None = None
+    ranking: str | None = None
+    source: str | None = None
+    items: list[Item] = []
+    next_cursor: str | None = None
+
+
+class BatchReply(Reply):
+    results: list[BatchEntry]
+
+
+class Candidate(Reply):
+    seeker_id: str
+    rank: int
+    score: float
+
+
+class Candidates(Reply):
+    job_id: str
+    items: list[Candidate]
+
+
+class SimilarJobs(Reply):
+    job_id: str
+    items: list[Item]
+
+
+class JobLoad(Reply):
+    job_id: str
+    plan_id: str | None
+    openings_left: int
+    price: float
+    exposure: int
+    """The job's slots in the plan's lists."""
+    greedy_exposure: int
+    """Its slots if everyone were ranked by score alone."""
+    fair_share: float
+    """Its slots if all of them were shared in proportion to the openings."""
+    served: int
+    """How often it has really been shown."""
+    applications: int
+    pending_applications: int
+    hires: int
