@@ -112,7 +112,7 @@ class BatchEntry(Reply):
     plan_id: str | None = None
     ranking: str | None = None
     source: str | None = None
-    items: list[Item] = []
+    items: list[Item] = Field(default_factory=list)
     next_cursor: str | None = None
 
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from pydantic import Field
+
 from uncrowd.messages.base import Reply
 
 Record = TypeVar("Record")
@@ -81,7 +83,7 @@ class RejectedRow(Reply):
 
 class BulkReply(Reply):
     accepted: int = 0
-    rejected: list[RejectedRow] = []
+    rejected: list[RejectedRow] = Field(default_factory=list)
     duplicates: int = 0
     unknown_jobs: int = 0
     erased: int = 0
