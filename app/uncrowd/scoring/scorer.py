@@ -11,9 +11,11 @@ from scipy import sparse
 
 from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.market.jobs import Jobs
+from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
 
 Evidence = Literal["title", "skills", "occupation", "description", "distance", "history", "model", "given"]
+State = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ class Scorer(ABC):
     """What a list shows as the score of a job that only fills it."""
     inner_product: ClassVar[bool] = False
     """Whether a score is the dot product of the two encodings' "vector" parts, which lets large markets prune."""
+    max_related: int | None = None
+    """A re-ranker relates a seeker to at most this many of their eligible jobs."""
+
+    def adapt(self, market: Market) -> Self:
+        """A trained model, brought up to date with this market. Raises BadInput if it was made for other data."""
+        return self
 
     @abstractmethod
     def encode_jobs(self, jobs: Jobs) -> Encoding:
@@ -64,9 +72,18 @@ class Scorer(ABC):
         """For one seeker, how much each kind of evidence adds to each job's score; 0 where it plays no part."""
 
     @abstractmethod
-    def state(self) -> dict[str, NDArray[Any]]:
+    def state(self) -> State:
         """The fitted state as plain arrays, from which `from_state` makes the same scorer."""
 
     @classmethod
     @abstractmethod
-    def from_state(cls, state: Mapping[str, NDArray[Any]]) -> Self: ...
+    def from_state(cls, state: State) -> Self: ...
+
+
+def nest(**states: State) -> State:
+    """One state made of several."""
+    return {f"{prefix}.{name}": array for prefix, state in states.items() for name, array in state.items()}
+
+
+def nested(state: State, prefix: str) -> State:
+    return {name.removeprefix(f"{prefix}."): array for name, array in state.items() if name.startswith(f"{prefix}.")}

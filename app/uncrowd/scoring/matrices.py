@@ -1,0 +1,95 @@
+"""Sparse-matrix operations that the scorers share."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
+
+from uncrowd.arrays import Floats, Ints, Keys
+from uncrowd.market.ragged import Ragged
+from uncrowd.scoring.scorer import State
+
+Sparse: TypeAlias = sparse.csr_array
+
+
+def from_rows(rows: Ragged, values: NDArray[Any], width: int) -> Sparse:
+    """A matrix with these values in the columns that each row lists."""
+    return Sparse((values, rows.values.astype(np.int32), rows.starts.astype(np.int32)), (len(rows), width))
+
+
+def with_values(matrix: Sparse, values: NDArray[Any]) -> Sparse:
+    return Sparse((values.astype(np.float32, copy=False), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def owners(matrix: Sparse) -> Ints:
+    """The row of each stored value."""
+    return Ragged(matrix.indptr, matrix.indices).owners
+
+
+def scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
+    return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
+
+
+def inverse(values: Floats, power: float = 1.0) -> Floats:
+    """1 / values ** power, and 0 where the value is 0."""
+    return np.power(values, -power, out=np.zeros_like(values), where=values > 0)
+
+
+def row_norms(matrix: Sparse) -> Floats:
+    return np.sqrt(np.bincount(owners(matrix), matrix.data**2, matrix.shape[0]), dtype=np.float32)
+
+
+def unit_rows(matrix: Sparse) -> Sparse:
+    return scale_rows(matrix, inverse(row_norms(matrix)))
+
+
+def pruned_product(left: Sparse, right: Sparse, count: int) -> Sparse:
+    """left @ right with only each row's largest values, never holding the others."""
+    if not (left.nnz and right.nnz):
+        return Sparse((left.shape[0], right.shape[1]), dtype=np.float32)
+    return Sparse(sp_matmul_topn(sparse.csr_matrix(left), sparse.csr_matrix(right), min(count, right.shape[1])))
+
+
+def prune(matrix: Sparse, count: int) -> Sparse:
+    if np.diff(matrix.indptr).max(initial=0) <= count:
+        return matrix
+    return pruned_product(matrix, identity(matrix.shape[1]), count)
+
+
+def identity(size: int) -> Sparse:
+    return sparse.eye_array(size, dtype=np.float32, format="csr")
+
+
+def inner_products(seekers: Sparse, jobs: Sparse) -> Floats:
+    """Dense (seekers, jobs)."""
+    if not (seekers.nnz and jobs.nnz):
+        return np.zeros((seekers.shape[0], jobs.shape[0]), np.float32)
+    if seekers.shape[0] == 1:  # at request time, transposing the jobs would cost more than the product
+        return (jobs @ seekers.toarray()[0])[None]
+    return (seekers @ jobs.T).toarray()
+
+
+def places_among(known: Keys, keys: Keys) -> Ints:
+    """Where each key stands among the sorted `known`; one past the end if it is not there."""
+    places = np.searchsorted(known, keys).astype(np.int32)
+    places[np.append(known, np.uint64(0))[places] != keys] = len(known)
+    return places
+
+
+def sparse_state(matrix: Sparse) -> State:
+    return {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": np.array(matrix.shape)}
+
+
+def sparse_from_state(state: State) -> Sparse:
+    matrix = Sparse((state["data"], state["indices"], state["indptr"]), tuple(state["shape"]))
+    matrix.check_format()
+    return matrix
+
+
+def only_related(scores: Floats, relation: Floats) -> Floats:
+    """Turn the scores to NaN where the relation is 0, in place. Both arrays are overwritten."""
+    with np.errstate(invalid="ignore"):
+        scores *= np.divide(relation, relation, out=relation)  # 0/0: several times as fast as assigning by a mask
+    return scores

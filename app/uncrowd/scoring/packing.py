@@ -1,0 +1,50 @@
+"""A fitted scorer as bytes, for a plan or a model folder: named arrays in NumPy's .npz format, with no pickle."""
+
+import io
+from importlib import import_module
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from uncrowd.errors import BadInput
+from uncrowd.scoring.scorer import Scorer, nest, nested
+
+FORMAT = 1
+# Imported on demand: XGBoost and onnxruntime are slow to load, and most portals need neither.
+_CLASSES = {
+    "pairs": "pairs.Pairs",
+    "vectors": "vectors.Vectors",
+    "graph": "graph.Graph",
+    "content": "content.Content",
+    "blend": "blend.Blend",
+    "boosted": "boosted.Boosted",
+    "two-tower": "two_tower.TwoTower",
+    "svd": "factors.Svd",
+    "nce": "factors.Nce",
+    "als": "factors.Als",
+}
+
+
+def dump_scorer(scorer: Scorer) -> bytes:
+    arrays: dict[str, Any] = {"format": FORMAT, "scorer": scorer.name, **nest(state=scorer.state())}
+    np.savez(packed := io.BytesIO(), **arrays)
+    return packed.getvalue()
+
+
+def load_scorer(packed: bytes) -> Scorer:
+    try:
+        with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
+            arrays = dict(archive)
+        check_format(int(arrays["format"]))
+        module, name = _CLASSES[str(arrays["scorer"])].split(".")
+        return getattr(import_module(f"uncrowd.scoring.{module}"), name).from_state(nested(arrays, "state"))
+    except BadInput:
+        raise
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        raise BadInput("the model is damaged: its arrays cannot be read") from error
+
+
+def check_format(found: int) -> None:
+    if found > FORMAT:
+        raise BadInput(f"the model has format {found}, and this Uncrowd reads formats up to {FORMAT}: upgrade Uncrowd")
