@@ -13,6 +13,10 @@ class TooLarge(BadInput):
     """The input is past a stated limit."""
 
 
+class Denied(UncrowdError):
+    """The service refused the key, or wants one."""
+
+
 class NotFound(UncrowdError):
     """No such record, plan or solve."""
 

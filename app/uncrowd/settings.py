@@ -1,11 +1,12 @@
 """Every setting, read from UNCROWD_* environment variables."""
 
+import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from uncrowd.errors import BadInput
@@ -13,7 +14,9 @@ from uncrowd.transport.policy import Cost, Policy, PolicyName
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="UNCROWD_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="UNCROWD_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     redis_url: str | None = None
     namespace: str = Field("uncrowd", pattern=r"^[\w.:-]+$")
@@ -21,6 +24,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     admin_key: SecretStr | None = None
     timezone: ZoneInfo = ZoneInfo("UTC")
+    access_log: bool = False
 
     solve_interval: float = Field(900, gt=0)
     retrain_interval: float | None = Field(None, gt=0)
@@ -42,6 +46,27 @@ class Settings(BaseSettings):
     event_retention_days: float = Field(365, gt=0)
     change_stream_length: int = Field(100_000, ge=1)
     lease_seconds: float = Field(20, gt=0, le=30)
+
+    @field_validator("api_key", "admin_key")
+    @classmethod
+    def _fits_in_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None and not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+            raise ValueError("a key must be printable ASCII, with no spaces")
+        return key
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_key or self.admin_key)
+
+    def client_key(self, *, admin: bool = False) -> str | None:
+        """The key for a command to send: the weakest that will do."""
+        key = (self.admin_key or self.api_key) if admin else (self.api_key or self.admin_key)
+        return key.get_secret_value() if key else None
+
+    def required_redis_url(self) -> str:
+        if not self.redis_url:
+            raise BadInput("Set UNCROWD_REDIS_URL, or run `uncrowd up`, which starts a Redis of its own.")
+        return self.redis_url
 
     def make_policy(self, **overrides: Any) -> Policy:
         """The configured policy, with each override that is not None in place of its setting."""

@@ -1,0 +1,40 @@
+"""The keyword arguments that several of the client's methods share."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, TypedDict
+
+from uncrowd.messages.lists import Ranking
+from uncrowd.transport.policy import Cost, PolicyName
+
+
+class View(TypedDict, total=False):
+    ranking: Ranking
+    include: Literal["job"]
+    explain: bool
+
+
+class Filters(View, total=False):
+    n: int
+    contract_type: Sequence[str]
+    remote: bool
+    max_distance_km: float
+    posted_after: datetime
+
+
+class Paging(Filters, total=False):
+    exclude: Sequence[str]
+    cursor: str | None
+
+
+class SolveOptions(TypedDict, total=False):
+    policy: PolicyName
+    k: int
+    employer_limit: int
+    relevance_budget: float
+    max_loss: float
+    max_load: float
+    min_load: float
+    cost: Cost
+    epsilon: float
+    activate: bool
