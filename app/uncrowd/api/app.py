@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from uncrowd.api import operations
 from uncrowd.api.problems import answer_with_problems
 from uncrowd.api.routing import RouteOnRawPath
 from uncrowd.settings import Settings
@@ -14,4 +15,5 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.settings = settings
     app.add_middleware(RouteOnRawPath)
     answer_with_problems(app)
+    operations.install(app, settings)
     return app
