@@ -3,6 +3,7 @@ import uuid
 
 import pytest
 
+from loadtests.service import running_service
 from uncrowd.launcher.redis_server import prepare_redis
 from uncrowd.settings import Settings
 
@@ -32,4 +33,29 @@ def own_redis(tmp_path):
 @pytest.fixture
 def settings(redis_url):
     """Settings with a namespace of their own."""
-    return Settings(redis_url=redis_url, namespace=f"test-{uuid.uuid4().hex[:12]}")
+    return Settings(redis_url=redis_url, namespace=_namespace())
+
+
+@pytest.fixture(scope="session")
+def launch_service(redis_url, tmp_path_factory):
+    """`with launch_service(workers=2, api_key="…") as service`: the real service, empty, on the session's Redis.
+
+    With `redis_url=None` it starts a Redis of its own. A start takes seconds, so share one where tests allow.
+    """
+
+    def launch(**options):
+        defaults = {"redis_url": redis_url, "namespace": _namespace()}
+        return running_service(tmp_path_factory.mktemp("service"), **defaults | options)
+
+    return launch
+
+
+@pytest.fixture(scope="module")
+def service(launch_service):
+    """One real service for a module's tests."""
+    with launch_service() as running:
+        yield running
+
+
+def _namespace():
+    return f"test-{uuid.uuid4().hex[:12]}"
