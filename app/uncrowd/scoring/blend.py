@@ -9,12 +9,24 @@ from uncrowd.arrays import Floats, Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
-from uncrowd.scoring.content import Content
-from uncrowd.scoring.graph import LEAST_SHARE, Graph
-from uncrowd.scoring.matrices import only_related
+from uncrowd.scoring.content import HEADLINE_POINTS, Content
+from uncrowd.scoring.graph import Graph
+from uncrowd.scoring.history import interest
+from uncrowd.scoring.matrices import (
+    Sparse,
+    inner_products,
+    only_related,
+    only_rows,
+    pruned_product,
+    scale_rows,
+    unit_rows,
+    with_values,
+)
 from uncrowd.scoring.scorer import Encoding, Evidence, Scorer, State, nest, nested
 
-HALF_TRUST_JOBS = 1.0  # with events on this many jobs, the graph has half of its full weight
+TEXT_FADE = 0.5  # the share of its weight that a profile's text gives up to a long history
+ENOUGH_LINKS = 100
+BORROWED_TERMS = 16
 
 
 @dataclass(frozen=True)
@@ -33,22 +45,35 @@ class Blend(Scorer):
         return Encoding({**self.content.encode_jobs(jobs).parts, **self.graph.encode_jobs(jobs).parts})
 
     def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
-        profiles, walks = self.content.encode_seekers(seekers, jobs), self.graph.encode_seekers(seekers, jobs)
-        return Encoding({**profiles.parts, **walks.parts})
+        return self.encode_with_interest(seekers, interest(seekers, jobs["key"], self.graph.catalogue.weights), jobs)
+
+    def encode_with_interest(self, seekers: Seekers, by_row: Sparse, jobs: Encoding) -> Encoding:
+        walks = self.graph.encode_interest(by_row, jobs)
+        counts = np.diff(walks["walk"].indptr)
+        profiles = self.content.encode_profiles(seekers, 1 - TEXT_FADE * counts / (counts + 1))
+        borrowed = self._borrow_terms(by_row, profiles["headline"], walks["walk"], jobs)
+        terms = {"borrowed": borrowed, "headline": profiles["headline"] + borrowed}
+        return Encoding({**profiles.parts, **walks.parts, **terms})
+
+    def _borrow_terms(self, by_row: Sparse, headline: Sparse, walk: Sparse, jobs: Encoding) -> Sparse:
+        """Where neither profile nor graph would fill a list, the jobs that a seeker chose speak for them."""
+        known_terms = headline @ (np.arange(headline.shape[1]) < len(self.content.vocabulary.keys))
+        links = with_values(walk, np.ones(walk.nnz)) @ np.diff(self.graph.links.indptr)
+        chosen = only_rows(by_row, (known_terms == 0) & (links < ENOUGH_LINKS))
+        return scale_rows(unit_rows(pruned_product(chosen, jobs["headline"], BORROWED_TERMS)), 1 / (1 + links))
 
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
         points, relation = self.content.match(seekers, jobs)
-        history = self._history_points(seekers, jobs)
+        history = self.graph.points(seekers, jobs)
         points += history
         relation += history
         return only_related(points, relation)
 
-    def _history_points(self, seekers: Encoding, jobs: Encoding) -> Floats:
-        counts = np.diff(seekers["walk"].indptr).astype(np.float32)[:, None]
-        return counts / (counts + HALF_TRUST_JOBS) * np.log1p(self.graph.shares(seekers, jobs) / LEAST_SHARE)
-
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
-        return self.content.evidence(seeker, jobs) | {"history": self._history_points(seeker, jobs)[0]}
+        history = self.graph.points(seeker, jobs) + HEADLINE_POINTS * inner_products(
+            seeker["borrowed"], jobs["headline"]
+        )
+        return self.content.evidence(seeker, jobs) | {"history": history[0]}
 
     def state(self) -> State:
         return nest(content=self.content.state(), graph=self.graph.state())

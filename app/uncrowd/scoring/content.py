@@ -1,5 +1,6 @@
 """Profiles against ads: shared terms and distance. It needs no events and no training."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +17,7 @@ from uncrowd.scoring.matrices import (
     inner_products,
     inverse,
     only_related,
+    only_rows,
     prune,
     row_norms,
     scale_rows,
@@ -25,13 +27,16 @@ from uncrowd.scoring.matrices import (
 from uncrowd.scoring.scorer import Encoding, Evidence, Scorer, State
 from uncrowd.scoring.text import Vocabulary, term_keys
 
-FIELDS: dict[Evidence, float] = {"title": 1.0, "skills": 1.0, "occupation": 1.0, "description": 1.0}
 HEADLINE: tuple[Evidence, ...] = ("title", "skills", "occupation")
-DESCRIPTION_TERMS = 48
-HEADLINE_POINTS = 8.0  # for the same title, skills and occupation. A point is about a factor of e in the odds
-DESCRIPTION_POINTS = 2.0
-DISTANCE_POINTS = 6.0  # lost by a job infinitely far away
-HALF_LOSS_KM = 60.0
+FIELDS: tuple[Evidence, ...] = (*HEADLINE, "description")
+TITLE_WEIGHT = 1.5
+DESCRIPTION_TERMS = 64
+
+# A point is about a factor of e in the odds, as it is in the graph's scores.
+HEADLINE_POINTS = 7.0  # for the same title, skills and occupation
+DESCRIPTION_POINTS = 1.0
+DISTANCE_POINTS = 8.0  # lost by a job infinitely far away
+HALF_LOSS_KM = 80.0
 UNKNOWN_KM = 15.0  # a remote job, or one at an unknown distance, counts as an ordinary commute
 
 
@@ -49,34 +54,44 @@ class Content(Scorer):
         return cls(Vocabulary.fit([term_keys(market.jobs.records[field]) for field in FIELDS]))
 
     def encode_jobs(self, jobs: Jobs) -> Encoding:
-        fields, description = self._weigh(jobs.records)
+        fields, details = self._weigh(jobs.records)
         places = np.where(jobs.remote[:, None], np.nan, jobs.places)
-        return Encoding({"headline": unit_rows(_total(fields)), "details": description, "place": places})
+        return Encoding({"headline": unit_rows(_total(fields.values())), "details": details, "place": places})
 
     def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
-        fields, description = self._weigh(seekers.records)
-        headline = _total(fields)
+        return self.encode_profiles(seekers, np.ones(len(seekers), np.float32))
+
+    def encode_profiles(self, seekers: Seekers, weights: Floats) -> Encoding:
+        """`weights` says how much each seeker's text counts."""
+        fields, details = self._weigh(seekers.records)
+        headline = _total(fields.values())
         # Terms that no ad uses stay out of the norm, or skills that the two sides name differently would mute the rest.
         in_ads = with_values(headline, headline.data * (headline.indices < len(self.vocabulary.keys)))
-        scales = inverse(np.maximum(row_norms(in_ads), headline.max(axis=1).toarray()))
-        parts = {str(field): scale_rows(terms, scales) for field, terms in fields.items()}
-        return Encoding(parts | {"details": description, "place": seekers.places})
+        scales = weights * inverse(np.maximum(row_norms(in_ads), headline.max(axis=1).toarray()))
+        return Encoding(
+            {
+                **{field: scale_rows(terms, scales) for field, terms in fields.items()},
+                "headline": scale_rows(headline, scales),
+                "details": scale_rows(details, weights),
+                "place": seekers.places,
+            }
+        )
 
-    def _weigh(self, records: pl.DataFrame) -> tuple[dict[Evidence, Sparse], Sparse]:
+    def _weigh(self, records: pl.DataFrame) -> tuple[dict[str, Sparse], Sparse]:
         """What each field gives to the headline, and the description's most telling terms."""
-        fields = {field: weight * self.vocabulary.weigh(term_keys(records[field])) for field, weight in FIELDS.items()}
-        description = prune(fields["description"], DESCRIPTION_TERMS)
+        fields: dict[str, Sparse] = {field: self.vocabulary.weigh(term_keys(records[field])) for field in FIELDS}
+        fields["title"] *= TITLE_WEIGHT
+        details = prune(fields["description"], DESCRIPTION_TERMS)
         headless = sum(np.diff(fields[field].indptr) for field in HEADLINE) == 0
-        fields["description"] = scale_rows(description, headless).copy()
-        fields["description"].eliminate_zeros()
-        return fields, unit_rows(description)
+        fields["description"] = only_rows(details, headless)
+        return fields, unit_rows(details)
 
     def match(self, seekers: Encoding, jobs: Encoding) -> tuple[Floats, Floats]:
         """Every pair's points, and the part of them that relates the two."""
-        headline = _total({field: seekers[field] for field in FIELDS})
-        relation = inner_products(HEADLINE_POINTS * headline, jobs["headline"])
-        points = relation + distance_points(seekers["place"], jobs["place"])
-        points += _description_points(headline, seekers["details"], jobs)
+        relation = inner_products(HEADLINE_POINTS * seekers["headline"], jobs["headline"])
+        points = distance_points(seekers["place"], jobs["place"])
+        points += relation
+        points += description_points(seekers, jobs)
         return points, relation
 
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
@@ -84,10 +99,9 @@ class Content(Scorer):
 
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
         found = {field: HEADLINE_POINTS * inner_products(seeker[field], jobs["headline"])[0] for field in FIELDS}
-        headline = _total({field: seeker[field] for field in FIELDS})
-        found["description"] += _description_points(headline, seeker["details"], jobs)[0]
+        found["description"] += description_points(seeker, jobs)[0]
         known = np.isfinite(jobs["place"] @ seeker["place"][0])
-        nearness = distance_points(seeker["place"], jobs["place"])[0] + DISTANCE_POINTS / 2
+        nearness = distance_points(seeker["place"], jobs["place"])[0] + DISTANCE_POINTS / 3  # positive within 40 km
         return found | {"distance": np.maximum(nearness, 0) * known}
 
     def state(self) -> State:
@@ -100,9 +114,9 @@ class Content(Scorer):
 
 def distance_points(seekers: Floats, jobs: Floats) -> Floats:
     """(seekers, jobs), from 0 down to −DISTANCE_POINTS. The chord stands in for the arc, which costs an arccosine."""
-    diameters = 2 * (EARTH_RADIUS_KM / HALF_LOSS_KM) ** 2
+    scale = 2 * (EARTH_RADIUS_KM / HALF_LOSS_KM) ** 2
     squares = np.empty((len(seekers), len(jobs)), np.float32)
-    np.subtract(diameters, (diameters * seekers) @ jobs.T, out=squares)
+    np.subtract(scale, (scale * seekers) @ jobs.T, out=squares)
     squares[np.isnan(seekers[:, 0])] = squares[:, np.isnan(jobs[:, 0])] = (UNKNOWN_KM / HALF_LOSS_KM) ** 2
     points = np.sqrt(np.abs(squares, out=squares), out=squares)
     points += 1
@@ -111,13 +125,13 @@ def distance_points(seekers: Floats, jobs: Floats) -> Floats:
     return points
 
 
-def _description_points(headline: Sparse, description: Sparse, jobs: Encoding) -> Floats:
-    points = inner_products(DESCRIPTION_POINTS * (headline + description), jobs["details"])
-    if description.nnz:
-        points += inner_products(DESCRIPTION_POINTS * description, jobs["headline"])
+def description_points(seekers: Encoding, jobs: Encoding) -> Floats:
+    points = inner_products(DESCRIPTION_POINTS * (seekers["headline"] + seekers["details"]), jobs["details"])
+    if seekers["details"].nnz:
+        points += inner_products(DESCRIPTION_POINTS * seekers["details"], jobs["headline"])
     return points
 
 
-def _total(fields: dict[Evidence, Sparse]) -> Sparse:
-    first, *others = fields.values()
+def _total(matrices: Iterable[Sparse]) -> Sparse:
+    first, *others = matrices
     return sum(others, first)

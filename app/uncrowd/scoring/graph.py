@@ -47,13 +47,11 @@ def neighbour_count(jobs: int) -> int:
     return min(max(LINK_BUDGET // jobs, FEWEST_NEIGHBOURS), MOST_NEIGHBOURS)
 
 
-def follow(history: Sparse, links: Sparse, columns: Ints) -> Floats:
-    """Dense (history @ links)[:, columns]. Its cost follows the links that are walked, not the size of the graph."""
-    if history.shape[0] == 1:
-        return (history @ links).toarray()[:, columns]
+def follow(history: Sparse, links: Sparse, columns: Ints) -> Sparse:
+    """(history @ links)[:, columns]. Its cost follows the links that are walked, not the size of the graph."""
     visited, places = np.unique(history.indices, return_inverse=True)
     steps = Sparse((history.data, places.astype(np.int32), history.indptr), (history.shape[0], len(visited)))
-    return (steps @ links[visited][:, columns]).toarray()
+    return steps @ links[visited][:, columns]
 
 
 @dataclass(frozen=True)
@@ -90,15 +88,17 @@ class Graph(Scorer):
     def _reach(self) -> Floats:
         return self.links.sum(axis=1)
 
-    def shares(self, seekers: Encoding, jobs: Encoding) -> Floats:
-        return follow(seekers["walk"], self.links, jobs["column"])
+    def points(self, seekers: Encoding, jobs: Encoding) -> Floats:
+        """How far each score is above that of a job which no path reaches."""
+        shares = follow(seekers["walk"], self.links, jobs["column"])
+        return with_values(shares, np.log1p(shares.data / np.float32(LEAST_SHARE))).toarray()
 
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
-        shares = self.shares(seekers, jobs)
-        return only_related(np.log(shares + np.float32(LEAST_SHARE)), shares)
+        points = self.points(seekers, jobs)
+        return only_related(points + self.unrelated_score, points)
 
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
-        return {"history": np.log1p(self.shares(seeker, jobs)[0] / LEAST_SHARE)}
+        return {"history": self.points(seeker, jobs)[0]}
 
     def state(self) -> State:
         return nest(catalogue=self.catalogue.state(), links=sparse_state(self.links))

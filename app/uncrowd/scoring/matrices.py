@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from uncrowd.arrays import Floats, Ints, Keys
+from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.ragged import Ragged
 from uncrowd.scoring.scorer import State
 
@@ -30,6 +30,13 @@ def owners(matrix: Sparse) -> Ints:
 
 def scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
     return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
+
+
+def only_rows(matrix: Sparse, kept: Mask) -> Sparse:
+    """The same shape, with the other rows emptied."""
+    lengths = np.diff(matrix.indptr)
+    values = np.repeat(kept, lengths)
+    return from_rows(Ragged.of_lengths(lengths * kept, matrix.indices[values]), matrix.data[values], matrix.shape[1])
 
 
 def inverse(values: Floats, power: float = 1.0) -> Floats:

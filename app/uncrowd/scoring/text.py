@@ -24,7 +24,7 @@ SPARE_COLUMNS = 2**16
 
 
 def split_terms(text: str) -> Iterator[str]:
-    """Words and their stems; pairs of characters in scripts that do not space their words or that glue on endings."""
+    """Each word and its stem; pairs of characters in scripts that do not space their words or that glue on endings."""
     folded = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()))
     for run, word in _WORD.findall(folded):
         if run:
@@ -33,8 +33,7 @@ def split_terms(text: str) -> Iterator[str]:
         # Cutting words short joins "infirmier" and "infirmière" in any language; the whole word still counts more.
         singular = word.removesuffix("s") if len(word) > 4 else word
         yield singular
-        if word.isalpha() and len(singular) > STEM_LETTERS:
-            yield singular[:STEM_LETTERS]
+        yield singular[:STEM_LETTERS] if word.isalpha() else singular
 
 
 def term_keys(texts: pl.Series) -> Ragged:
@@ -71,13 +70,13 @@ class Vocabulary:
         return len(self.keys) + SPARE_COLUMNS
 
     def weigh(self, terms: Ragged) -> Sparse:
-        """TF-IDF, with repeats counted by their logarithm."""
+        """The square root of TF-IDF, so that a product of two rows counts a rarity once, as BM25 does."""
         columns = places_among(self.keys, terms.values)
         unseen = columns == len(self.keys)
         columns[unseen] += (terms.values[unseen] % SPARE_COLUMNS).astype(np.int32)
         counts = from_rows(Ragged(terms.starts, columns), np.ones(len(columns), np.float32), self.width)
         counts.sum_duplicates()
-        return with_values(counts, (1 + np.log(counts.data)) * self.rarity.take(counts.indices, mode="clip"))
+        return with_values(counts, np.sqrt(counts.data * self.rarity.take(counts.indices, mode="clip")))
 
     def state(self) -> State:
         return {"keys": self.keys, "rarity": self.rarity}
