@@ -1,6 +1,7 @@
 """How well lists find the held-out pairs."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -81,13 +82,19 @@ def paired_difference(measure: Ratio, baseline: Ratio, seed: int = 0) -> Differe
 
     Beyond 2,000 seekers, random groups of them are resampled, which has the same variance at a bounded cost.
     """
-    random = np.random.default_rng(seed)
     counted = np.flatnonzero(baseline.denominators)
     size = max(min(len(counted), RESAMPLED_GROUPS), 1)
-    groups = random.permutation(len(counted)) % size
+    groups = np.random.default_rng(seed).permutation(len(counted)) % size
     gaps = np.bincount(groups, (measure.numerators - baseline.numerators)[counted], size)
     totals = np.bincount(groups, baseline.denominators[counted], size)
-    draws = random.integers(size, size=(RESAMPLES, size))
-    resampled = gaps[draws].sum(axis=1) / np.maximum(totals[draws].sum(axis=1) + baseline.missed, 1)
+    counts = _resample_counts(size, seed)
+    resampled = counts @ gaps / np.maximum(counts @ totals + baseline.missed, 1)
     low, high = np.quantile(resampled, [0.025, 0.975])
     return Difference(measure.value - baseline.value, float(low), float(high))
+
+
+@lru_cache(maxsize=2)
+def _resample_counts(size: int, seed: int) -> Floats:
+    """(resamples, size): how often each group is drawn. A report asks for the same draws many times over."""
+    draws = np.random.default_rng([seed, size]).integers(size, size=(RESAMPLES, size))
+    return np.array([np.bincount(row, minlength=size) for row in draws], float)

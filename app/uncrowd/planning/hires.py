@@ -16,6 +16,8 @@ def missing_probabilities(market: Market, scorer_name: str) -> str | None:
         return "there are no scores"
     if plain := int(np.isnan(given["p_accept"]).sum()):
         return f"{plain:,} of the {len(given):,} scored pairs have only a score"
+    if not np.allclose(np.exp(given["score"].clip(max=1)), given["p_apply"] * given["p_accept"], 1e-3, 1e-9):
+        return "some pairs have a score of their own as well; leave the score out"
     if scorer_name != "pairs":
         return f"the scorer in use is {scorer_name}; choose the scorer pairs"
     return None

@@ -11,11 +11,13 @@ everyone else. All replying at once would cycle: a share of them do, and it shri
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numba
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
-from uncrowd.transport.hires import Choose, reading_chances, unit_quadrature
+from uncrowd.transport.compiled import kernel
+from uncrowd.transport.hires import reading_chances, unit_quadrature
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.selection import choose
 from uncrowd.transport.shortlist import Shortlist
 from uncrowd.transport.ties import pair_hash
 
@@ -58,15 +60,13 @@ class Queues:
         return matches, worth.reshape(applies.shape)
 
 
-def price_attention(
-    shortlist: Shortlist, p_apply: Floats, p_accept: Floats, choose: Choose, job_count: int
-) -> PairPricing:
+def price_attention(shortlist: Shortlist, rule: Rule, p_apply: Floats, p_accept: Floats) -> PairPricing:
     """Rank by gain less pair price for the lists. The probabilities have the shortlist's shape."""
     queues = Queues.line_up(shortlist.jobs, p_accept, shortlist.seeker_keys)
     scores = shortlist.gains + shortlist.references[:, None]
 
     def applications(pair_prices: Floats) -> Floats:
-        columns = choose(replace(shortlist, gains=shortlist.gains - pair_prices), np.zeros(job_count), 0.0)
+        columns = choose(replace(shortlist, gains=shortlist.gains - pair_prices), rule).columns
         seekers, places = np.nonzero(columns >= 0)
         reads = np.zeros(p_apply.shape)
         reads[seekers, columns[seekers, places]] = reading_chances(columns.shape[1])[places]
@@ -94,7 +94,7 @@ def price_attention(
                 break
             share /= 2
     listed = applies > 0
-    jobs = shortlist.jobs[listed]
+    jobs, job_count = shortlist.jobs[listed], len(shortlist.employers)
     means = np.bincount(jobs, pair_prices[listed], job_count) / np.bincount(jobs, minlength=job_count).clip(1)
     return PairPricing(pair_prices, means, converged, rounds)
 
@@ -112,7 +112,7 @@ def _as_prices(values: Floats, scores: Floats) -> Floats:
     return np.where(np.isfinite(scores), scores - logs, 0).astype(np.float32)
 
 
-@numba.njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
+@kernel
 def _read_queues(starts: Ints, applies: Floats, p_accept: Floats, quadrature: Floats) -> tuple[float, Floats]:
     """With N better applicants, one is read with chance E 1/(1 + N) = ∫₀¹ Π (1 − applies·t) dt over those ahead."""
     matches, worth, ahead = 0.0, np.zeros(len(applies)), np.empty(len(applies))

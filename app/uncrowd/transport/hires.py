@@ -6,15 +6,15 @@ could make are then about Poisson(λ_j), and one more is a hire only if the job 
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import gammaln, pdtr, pdtrc, xlogy
 
 from uncrowd.arrays import Floats, Ints
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.selection import choose
 from uncrowd.transport.shortlist import Pricing, Shards, Shortlist
-
-Choose = Callable[[Shortlist, Floats, float], Ints]
-"""From prices and a tie scale to each seeker's list: (seekers, k) columns of the shortlist, -1 where it is short."""
 
 TIE_SCALES = (0.1, 0.03, 0.01, 0.003, 0.001)
 """Seekers who are alike need a wide tie term to part them, and others lose by it. Each is tried, widest first."""
@@ -27,22 +27,24 @@ def reading_chances(k: int) -> Floats:
     return 1 / np.arange(1, k + 1)
 
 
-def price_openings(shards: Shards[Shortlist], choose: Choose, openings: Ints, pending: Floats) -> Pricing:
+def price_openings(shards: Shards[Shortlist], rule: Rule, openings: Ints, pending: Floats) -> Pricing:
     """`pending` is the offers per job that are expected from applications already made."""
 
     def offers_at(prices: Floats, tie_scale: float) -> tuple[Floats, Floats]:
-        offers, squares = sum(shards.collect(_expected_offers, choose, prices, tie_scale), np.zeros((2, len(prices))))
+        """Per job: all its expected offers, and a typical seeker's part in them."""
+        sums = shards.collect(_expected_offers, replace(rule, tie_scale=tie_scale), prices)
+        offers, squares = sum(sums, np.zeros((2, len(prices))))
         return offers + pending, np.divide(squares, offers, out=np.zeros(len(prices)), where=offers > 0)
 
-    prices, sweeps = np.zeros(len(openings)), 0
-    best, most_hires = Pricing(prices, 0.0, True, 0), -np.inf
+    best = Pricing(np.zeros(len(openings)), 0.0, True, 0)
+    most_hires, sweeps = -np.inf, 0
     for tie_scale in TIE_SCALES:
-        settled, offers = _settle(offers_at, openings, prices, tie_scale)
-        prices, sweeps = settled.prices, sweeps + settled.sweeps
+        settled, offers = _settle(offers_at, openings, best.prices, tie_scale)
+        sweeps += settled.sweeps
         if (hires := expected_hires(offers, openings).sum()) < most_hires:
             break
         best, most_hires = settled, hires
-    return Pricing(best.prices, best.tie_scale, best.converged, sweeps)
+    return replace(best, sweeps=sweeps)
 
 
 def overflow_prices(offers: Floats, openings: Ints) -> Floats:
@@ -92,12 +94,12 @@ def _settle(
         prices, last_gaps = prices + moves, gaps
 
 
-def _expected_offers(shortlist: Shortlist, choose: Choose, prices: Floats, tie_scale: float) -> Floats:
+def _expected_offers(shortlist: Shortlist, rule: Rule, prices: Floats) -> Floats:
     """(2, jobs): the sums of the slots' chances of an offer, and of their squares.
 
     A seeker takes only their first offer, so each counts by its chance of coming before their others.
     """
-    columns = choose(shortlist, prices, tie_scale)
+    columns = choose(shortlist, rule, prices).columns
     listed = columns >= 0
     scores = np.take_along_axis(shortlist.gains, columns, axis=1) + shortlist.references[:, None]
     chances = np.where(listed, np.exp(scores), 0.0) * reading_chances(columns.shape[1])
