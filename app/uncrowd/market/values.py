@@ -36,10 +36,11 @@ def check_nesting(value: object, room: int = limits.NESTING) -> None:
         if not room:
             raise ValueError(f"is nested more than {limits.NESTING} levels deep")
         for item in value.values() if isinstance(value, dict) else value:
-            check_nesting(item, room - 1)
+            if type(item) in (dict, list):
+                check_nesting(item, room - 1)
 
 
-def _storable(attributes: dict[str, Any]) -> dict[str, Any]:
+def storable_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
     check_nesting(attributes)
     try:
         packed = orjson.dumps(attributes)
@@ -78,7 +79,7 @@ Vector = Annotated[
 
 Time = Annotated[datetime, AfterValidator(_representable)]
 """ISO 8601, or epoch seconds or milliseconds. One without a zone stays so until `instant` gives it the service's."""
-Attributes = Annotated[dict[str, Any], AfterValidator(_storable)]
+Attributes = Annotated[dict[str, Any], AfterValidator(storable_attributes)]
 
 
 def instant(moment: datetime, timezone: tzinfo, *, expiry: bool = False) -> datetime:

@@ -1,0 +1,81 @@
+"""Numbers and vectors, with a decimal point or a decimal comma."""
+
+import polars as pl
+
+from uncrowd.files.cells.conventions import Ambiguous, Conventions
+from uncrowd.files.cells.text import as_text, only
+from uncrowd.files.options import DecimalMark
+from uncrowd.market import limits
+
+_TWO_READINGS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_SPACED_GROUPS = r"^[+-]?\d{1,3}([\s'’]\d{3})+([.,]\d+)?$"
+_ADVICE = (
+    "its mark may be a decimal one, or group thousands. Say which the file uses: --decimal point or --decimal comma"
+)
+
+
+def read_numbers(cells: pl.Series, conventions: Conventions, low: float, high: float, *, whole: bool) -> pl.Series:
+    if cells.dtype.is_numeric():
+        numbers = cells.cast(pl.Float64)
+    else:
+        text = as_text(cells)
+        numbers = text.cast(pl.Float64, strict=False)
+        if numbers.null_count() > text.null_count():
+            numbers = _as_people_write(text)
+        if high >= 1000:  # a latitude or a probability has no thousands
+            numbers = _settle(text, numbers, conventions, whole)
+    numbers = only(numbers, numbers.is_finite() & numbers.is_between(low, high))
+    return only(numbers, numbers == numbers.floor()).cast(pl.Int64) if whole else numbers
+
+
+def _as_people_write(text: pl.Series) -> pl.Series:
+    text = text.str.replace("−", "-", literal=True)
+    percent = text.str.ends_with("%")
+    text = text.str.strip_suffix("%").str.strip_chars()
+    text = text.str.replace_all(r"[\s'’]", "").zip_with(text.str.contains(_SPACED_GROUPS), text)
+    plain = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    numbers = plain.fill_null(_with_groups(text, "point")).fill_null(_with_groups(text, "comma"))
+    return (numbers / 100).zip_with(percent, numbers)
+
+
+def _with_groups(text: pl.Series, decimal: DecimalMark) -> pl.Series:
+    mark, group = ".," if decimal == "point" else ",."
+    text = only(text, text.str.contains(rf"^[+-]?\d{{1,3}}([{group}]\d{{3}})*([{mark}]\d+)?$"))
+    return text.str.replace_all(group, "", literal=True).str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def _settle(text: pl.Series, numbers: pl.Series, conventions: Conventions, whole: bool) -> pl.Series:
+    """Without evidence 1.500 is one and a half, unless it is a count; 1,500 could always be either."""
+    doubtful = text.str.contains(_TWO_READINGS).fill_null(False)
+    has_comma = text.str.contains(",", literal=True).fill_null(False)
+    if not conventions.points_may_group:
+        doubtful &= has_comma
+    if not doubtful.any():
+        return numbers
+    if conventions.decimal:
+        return _with_groups(text, conventions.decimal).zip_with(doubtful, numbers)
+    if len(unsettled := text.filter(doubtful & (has_comma | whole))):
+        raise Ambiguous(unsettled[0], _ADVICE)
+    return numbers
+
+
+def read_vectors(cells: pl.Series) -> pl.Series:
+    if isinstance(cells.dtype, pl.List | pl.Array) and cells.dtype.inner.is_numeric():
+        vectors = cells.cast(pl.List(pl.Float32 if cells.dtype.inner == pl.Float32 else pl.Float64))
+    else:
+        vectors = _split_numbers(as_text(cells).str.strip_chars("[]{}() \t\r\n"))
+    valid = vectors.list.len().is_between(1, limits.VECTOR_LENGTH)
+    numbers = vectors.drop_nulls().explode()
+    if numbers.has_nulls() or not (numbers.abs() <= limits.VECTOR_MAGNITUDE).all():
+        valid &= vectors.list.eval((pl.element().abs() <= limits.VECTOR_MAGNITUDE).fill_null(False)).list.all()
+    return only(vectors, valid)
+
+
+def _split_numbers(text: pl.Series) -> pl.Series:
+    """Semicolons, with either decimal mark; or else the commas of JSON, or the spaces of NumPy."""
+    has_semicolon = text.str.contains(";", literal=True)
+    separated = text.str.replace_all(",", ".", literal=True)
+    if not has_semicolon.all():
+        separated = separated.zip_with(has_semicolon, text.str.replace_all(r"\s*,\s*|\s+", ";"))
+    items = separated.str.strip_suffix(";").str.split(";")
+    return items.list.eval(pl.element().str.strip_chars().cast(pl.Float64, strict=False))

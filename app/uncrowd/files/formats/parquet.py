@@ -1,0 +1,40 @@
+"""Parquet, whose cells keep their types."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from uncrowd.errors import BadInput
+from uncrowd.files.rows import FrameRows, RawBatch, RawTable
+from uncrowd.files.source import Source
+from uncrowd.market import limits
+
+BATCH_BYTES = 16 * limits.MB  # as stored
+BATCH_ROWS = 250_000
+
+
+def open_parquet(source: Source) -> RawTable:
+    with _reading():
+        scan = pl.scan_parquet(source.binary())
+        schema = scan.collect_schema()
+        height = scan.select(pl.len()).collect().item()
+    step = min(max(BATCH_BYTES * height // source.size, 1), BATCH_ROWS)
+
+    def batches() -> Iterator[RawBatch]:
+        for start in range(0, height, step):
+            with _reading():
+                frame = scan.slice(start, step).collect()
+            end = start + len(frame)
+            yield RawBatch(FrameRows(frame, pl.int_range(start + 1, end + 1, eager=True)), end / height)
+
+    structs = frozenset(name for name, dtype in schema.items() if dtype == pl.Struct)
+    return RawTable("Parquet", schema.names(), batches, object_columns=structs)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise BadInput(f"is a damaged or incomplete Parquet file ({str(error).splitlines()[0]})") from None

@@ -1,0 +1,63 @@
+"""Excel workbooks."""
+
+import zipfile
+from collections.abc import Iterator
+
+import fastexcel
+import polars as pl
+
+from uncrowd.errors import BadInput
+from uncrowd.files.formats.grid import HEADER_SEARCH_ROWS, Header, HeaderFit, check_width
+from uncrowd.files.rows import RawBatch, RawTable
+from uncrowd.files.source import Source, check_unpacked_size
+from uncrowd.market import limits
+
+BATCH_ROWS = 20_000
+
+
+def open_workbook(source: Source, fit: HeaderFit, sheet: str | None) -> RawTable:
+    try:
+        with zipfile.ZipFile(source.binary()) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        check_unpacked_size(unpacked, source.size, limits.UNPACKED_WORKBOOK_BYTES)
+        book = fastexcel.read_excel(source.binary().read())
+        sheet, header = _choose_sheet(book, fit, sheet)
+        cells = _cells(book, sheet)
+    except (zipfile.BadZipFile, fastexcel.FastExcelError):
+        raise BadInput("is a zip archive, but not a readable xlsx workbook; unzip it, or save it again") from None
+
+    def batches() -> Iterator[RawBatch]:
+        for start in range(header.index + 1, len(cells), BATCH_ROWS):
+            end = min(start + BATCH_ROWS, len(cells))
+            numbers = pl.int_range(start + 1, end + 1, eager=True)
+            yield RawBatch(header.rows(cells[start:end].get_columns(), numbers), end / len(cells))
+
+    return RawTable(f"xlsx, sheet {sheet}", list(header.positions), batches)
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, fit: HeaderFit, asked: str | None) -> tuple[str, Header]:
+    if asked is not None and asked not in book.sheet_names:
+        raise BadInput(f"--sheet: no sheet is called {asked!r}; there are {', '.join(book.sheet_names)}")
+    headers = {}
+    for name in [asked] if asked else book.sheet_names:
+        top = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_SEARCH_ROWS, dtypes="string")
+        if top.width and top.height and (asked or top.visible == "visible"):
+            check_width(top.width)
+            headers[name] = Header.find(top.to_polars().fill_null("").rows(), fit)
+    headers = {name: header for name, header in headers.items() if header.cells}
+    if not headers:
+        raise BadInput("is empty")
+    fitting = [name for name, header in headers.items() if fit(header.cells)[0]]
+    if len(fitting) > 1:
+        raise BadInput(f'the sheets {", ".join(fitting)} could each be meant; choose with --sheet "{fitting[0]}"')
+    return max(headers.items(), key=lambda sheet: sheet[1].merit)
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """Every cell as text. The library rounds numbers to nine decimals as text, so those are read again."""
+    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    return pl.DataFrame(
+        exact.cast(pl.String).zip_with((text.cast(pl.Float64, strict=False) != exact).fill_null(False), text)
+        for text, exact in zip(texts, numbers, strict=True)
+    )
