@@ -1,0 +1,37 @@
+"""Names of keys, below the namespace. Scripts name the fixed ones as `K.name`; docs/storage.md says what each holds."""
+
+from uncrowd.market.schema import Kind
+
+PRIMARY = (
+    "job_ids",
+    "jobs",
+    "mentioned",
+    "hires",
+    "seeker_ids",
+    "seekers",
+    "scores",
+    "activity",
+    "events",
+    "event_ids",
+    "applicants",
+    "model",
+)
+"""What a restore swaps, beside the erasures."""
+SCRATCH_SECONDS = 600
+"""Work in progress expires this long after its last write, so that a crash leaves nothing behind."""
+
+
+def of_plan(plan_id: str) -> dict[str, str]:
+    return {part: f"plan:{plan_id}:{part}" for part in ("parts", "lists", "invited", "admissions", "exposure")}
+
+
+def staged(batch_id: str, kind: Kind | str) -> str:
+    return f"batch:{kind}:{batch_id}"
+
+
+def commit_receipt(batch_id: str) -> str:
+    return f"committed:{batch_id}"
+
+
+def scratch(token: str) -> str:
+    return f"scratch:{token}"

@@ -1,0 +1,115 @@
+"""A plan as Redis holds it: a header, arrays by job number, its scorer, and one packed list per seeker."""
+
+import io
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict, TypeAdapter
+
+from uncrowd.arrays import Ints
+from uncrowd.errors import NotFound
+from uncrowd.planning.plan import Lists, WarmStart
+from uncrowd.store import keys
+from uncrowd.store.connection import Connection
+from uncrowd.store.seeker_table import MARKS
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.policy import Policy
+
+PIECE_BYTES = 2**21
+
+PLANNED_JOB = np.dtype(
+    [
+        ("number", "<u4"),
+        ("fingerprint", "<u4"),
+        ("price", "<f8"),
+        ("load", "<u4"),
+        ("greedy_load", "<u4"),
+        ("openings", "<u4"),
+    ]
+)
+"""A job that the plan could show. One admitted after the solve is appended to the plan in the same layout."""
+
+LIST_HEAD = struct.Struct("<fIII")  # the floor's weight, then the seeker's MARKS
+RESERVED = 1 << 31  # set in a job's number where the slot is reserved
+
+
+@dataclass(frozen=True)
+class Header:
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+
+    policy: Policy
+    rule: Rule
+    figures: dict[str, Any]
+    depth: int  # of the stored lists
+    score_type: str  # float32 wherever that holds the scores exactly
+    solver_state: dict[str, float]
+
+
+HEADER = TypeAdapter(Header)
+
+
+@dataclass(frozen=True, eq=False)
+class PublishedPlan(Header):
+    id: str
+    jobs: NDArray[Any]  # of PLANNED_JOB
+    entry: np.dtype[Any]
+
+    @classmethod
+    async def load(cls, link: Connection, plan_id: str) -> Self:
+        header = HEADER.validate_json(await read_part(link, plan_id, "header"))
+        jobs = np.frombuffer(await read_part(link, plan_id, "jobs"), PLANNED_JOB)
+        return cls(**vars(header), id=plan_id, jobs=jobs, entry=list_entry(header.score_type))
+
+
+def list_entry(score_type: str) -> np.dtype[Any]:
+    return np.dtype([("job", "<u4"), ("score", score_type)])
+
+
+def pack_lists(lists: Lists, rows: Ints, marks: NDArray[Any], job_numbers: Ints, score_type: str) -> Iterator[bytes]:
+    jobs, entry = lists.jobs[rows], list_entry(score_type)
+    packed = np.empty(len(rows), [("weight", "<f4"), ("marks", MARKS), ("entries", entry, (jobs.shape[1],))])
+    packed["weight"], packed["marks"] = lists.weights[rows], marks[rows]
+    packed["entries"]["job"] = np.append(job_numbers, 0)[jobs] + RESERVED * lists.reserved[rows]
+    packed["entries"]["score"] = lists.scores[rows]
+    whole = packed.tobytes()
+    for row, length in enumerate((jobs >= 0).sum(axis=1).tolist()):
+        start = row * packed.itemsize
+        yield whole[start : start + LIST_HEAD.size + length * entry.itemsize]
+
+
+def pack_warm_start(start: WarmStart) -> bytes:
+    packed = io.BytesIO()
+    np.savez(packed, job_keys=start.job_keys, prices=start.prices, seekers=start.seekers)
+    return packed.getvalue()
+
+
+async def read_warm_start(link: Connection, plan_id: str) -> WarmStart:
+    header = HEADER.validate_json(await read_part(link, plan_id, "header"))
+    saved = np.load(io.BytesIO(await read_part(link, plan_id, "warm_start")))
+    scorer, seekers = header.figures["scorer"], int(saved["seekers"])
+    return WarmStart(header.policy, scorer, seekers, saved["job_keys"], saved["prices"], header.solver_state)
+
+
+def pieces(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
+    """A large value as bounded hash fields. The last is short, or empty."""
+    for number in range(len(data) // PIECE_BYTES + 1):
+        yield f"{name}:{number}", data[number * PIECE_BYTES : (number + 1) * PIECE_BYTES]
+
+
+async def read_pieces(link: Connection, key: str, name: str) -> bytes | None:
+    read: list[bytes] = []
+    while not read or len(read[-1]) == PIECE_BYTES:
+        if (piece := await link.call("HGET", key, f"{name}:{len(read)}")) is None:
+            return None
+        read.append(piece)
+    return b"".join(read)
+
+
+async def read_part(link: Connection, plan_id: str, name: str) -> bytes:
+    if (part := await read_pieces(link, keys.of_plan(plan_id)["parts"], name)) is None:
+        raise NotFound(f"The plan {plan_id} is no longer kept.")
+    return part

@@ -1,0 +1,194 @@
+"""Jobs and seekers, one JSON object each."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import orjson
+
+from uncrowd.errors import BadInput, Conflict, NotFound
+from uncrowd.market.jobs import openings_left
+from uncrowd.market.records import Fields, patched
+from uncrowd.store import keys, lua
+from uncrowd.store.changes import ChangeStream, Position, ids_key
+from uncrowd.store.connection import Connection, Script
+from uncrowd.store.formats import LAPSED, Side, pack_record, unpack_record
+from uncrowd.store.vectors import vector_length, wrong_vectors
+from uncrowd.store.writes import NO_GATE, Outcome, latest, update
+
+MAX_CURSOR_DIGITS = 10
+
+_GET = Script(
+    "read",
+    """
+local number = call('ZSCORE', K.ids, ARGV[1])
+if not number then return {false, false} end
+return {call('HGET', K.table, number), call('HGET', K.hires, number)}
+""",
+)
+_DELETE_JOB = Script(
+    "upkeep",
+    lua.WRITING,
+    """
+local number = call('ZSCORE', K.job_ids, ARGV[2])
+if not number or call('HDEL', K.jobs, number) == 0 then return false end
+call('HDEL', K.served, ARGV[2])
+if call('SISMEMBER', K.mentioned, number) == 0 and call('EXISTS', K.batches) == 0 then
+  call('ZREM', K.job_ids, ARGV[2])
+end
+note('jobs', number)
+return true
+""",
+)
+# `erased` maps a keyed hash of the id to the time of erasure, negated once the seeker has been recreated.
+_ERASE = Script(
+    "upkeep",
+    lua.WRITING,
+    lua.EVENT_READING,
+    lua.EVENT_INDEXING,
+    """
+local id, new_key = ARGV[2], ARGV[3]
+if call('EXISTS', K.erasure_keys) == 0 then call('SADD', K.erasure_keys, new_key) end
+local now = call('TIME')
+call('HSET', K.erased, redis.sha1hex(call('SRANDMEMBER', K.erasure_keys) .. id), string.format('%d.%06d', unpack(now)))
+call('HINCRBY', K.meta, 'erasures', 1)
+local number = call('ZSCORE', K.seeker_ids, id)
+if not number then return false end
+forget(number)
+note('seekers', number)
+return {number, call('ZRANGE', K.plan_ids, 0, -1), call('HKEYS', K.batches)}
+""",
+)
+_RECREATE = Script(
+    "write",
+    lua.WRITING,
+    """
+for _, key in ipairs(call('SMEMBERS', K.erasure_keys)) do
+  local digest = redis.sha1hex(key .. ARGV[2])
+  local erased_at = call('HGET', K.erased, digest)
+  if erased_at and tonumber(erased_at) > 0 then call('HSET', K.erased, digest, '-' .. erased_at) end
+end
+call('HINCRBY', K.meta, 'erasures', 1)
+""",
+)
+
+
+def revised(stored: Fields, changes: Fields) -> Fields:
+    """Whoever sets a status takes the record out of the hands of the replace that closed it."""
+    return patched(stored, changes | {LAPSED: None} if "status" in changes else changes)
+
+
+def job_fields(packed: bytes, hired: bytes | int | None) -> Fields:
+    fields = unpack_record(packed)
+    return fields | {"openings_left": openings_left(fields.get("capacity"), int(hired or 0))}
+
+
+class Records(ABC):
+    side: ClassVar[Side]
+
+    def __init__(self, link: Connection) -> None:
+        self._link = link
+        self._stream = ChangeStream(link, self.side)
+
+    async def get(self, id_: str) -> Fields:
+        packed, hired = await self._link.run(_GET, id_, keys={"ids": ids_key(self.side), "table": self.side})
+        if packed is None:
+            raise self._not_found(id_)
+        return self._fields(packed, hired)
+
+    async def put(self, id_: str, fields: Fields, recreate: bool = False) -> tuple[Fields, bool]:
+        """Replace or create a record. Gives it as stored, and whether it is new."""
+        await self._check_vector(fields)
+        if recreate and self.side == "seekers":
+            await self._link.run(_RECREATE, NO_GATE, id_)
+        created = False
+
+        def replace(_: str, old: bytes | None) -> bytes:
+            nonlocal created
+            created = old is None
+            return _repacked(old, patched({}, fields | {"id": id_}))
+
+        if await update(self._link, self.side, [id_], replace):
+            raise Conflict("This seeker was erased. To create them anew, repeat the request with ?recreate=true.")
+        return await self.get(id_), created
+
+    async def patch(self, id_: str, changes: Fields) -> Fields:
+        await self._check_vector(changes)
+
+        def change(_: str, old: bytes | None) -> bytes:
+            if old is None:
+                raise self._not_found(id_)
+            return _repacked(old, revised(orjson.loads(old), changes | {"id": id_}))
+
+        await update(self._link, self.side, [id_], change)
+        return await self.get(id_)
+
+    async def upsert(self, rows: Sequence[Fields]) -> Outcome:
+        outcome = Outcome(rejected=wrong_vectors(rows, await vector_length(self._link, rows)))
+        changes = {row["id"]: row for row in latest(self.side, rows, outcome)}
+
+        def change(id_: str, old: bytes | None) -> bytes:
+            return _repacked(old, revised(orjson.loads(old or b"{}"), changes[id_]))
+
+        outcome.erased = len(await update(self._link, self.side, list(changes), change))
+        outcome.accepted = len(changes) - outcome.erased
+        return outcome
+
+    async def page(self, cursor: str | None, limit: int) -> tuple[list[Fields], str | None]:
+        """Records in the order of their first mention, so that writes between pages repeat and skip nothing."""
+        if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) <= MAX_CURSOR_DIGITS):
+            raise BadInput("The cursor is not one that this service gave.")
+        found: list[tuple[int, Fields]] = []
+        last = int(cursor or 0)
+        while len(found) <= limit and (numbers := await self._stream.numbers_after(last, max(limit + 1, 100))):
+            records = await self._link.call("HMGET", self.side, *numbers)
+            hires = await self._link.call("HMGET", "hires", *numbers)
+            rows = zip(numbers, records, hires, strict=True)
+            found += [(number, self._fields(packed, hired)) for number, packed, hired in rows if packed]
+            last = numbers[-1]
+        return [fields for _, fields in found[:limit]], str(found[limit - 1][0]) if len(found) > limit else None
+
+    async def changes(self, since: Position | None) -> tuple[Position, list[int] | None]:
+        """The numbers of those changed since a position that this gave earlier, or None if any may have."""
+        return await self._stream.since(since)
+
+    @abstractmethod
+    async def delete(self, id_: str) -> None: ...
+
+    def _fields(self, packed: bytes, hired: bytes | None) -> Fields:
+        return job_fields(packed, hired) if self.side == "jobs" else unpack_record(packed)
+
+    async def _check_vector(self, fields: Fields) -> None:
+        for _, name, message in wrong_vectors([fields], await vector_length(self._link, [fields])):
+            raise BadInput(f"{name} {message}")
+
+    def _not_found(self, id_: str) -> NotFound:
+        return NotFound(f"There is no {self.side[:-1]} {id_!r}.")
+
+
+class JobRecords(Records):
+    side = "jobs"
+
+    async def delete(self, id_: str) -> None:
+        if not await self._link.run(_DELETE_JOB, NO_GATE, id_):
+            raise self._not_found(id_)
+
+
+class SeekerRecords(Records):
+    side = "seekers"
+
+    async def delete(self, id_: str) -> None:
+        """Erase a seeker, known or not. Once their number is unmapped, nothing can be written under it."""
+        if found := await self._link.run(_ERASE, NO_GATE, id_, secrets.token_hex(32)):
+            number, plans, batches = found
+            for plan_id in plans:
+                await self._link.call("HDEL", keys.of_plan(plan_id.decode())["lists"], number)
+            for batch_key in batches:
+                for kind in "seekers", "scores":
+                    await self._link.call("HDEL", keys.staged(batch_key.decode(), kind), number)
+
+
+def _repacked(old: bytes | None, fields: Fields) -> bytes:
+    """The old bytes if they say the same, so that a repeated import changes nothing."""
+    return old if old and orjson.loads(old) == fields else pack_record(fields)

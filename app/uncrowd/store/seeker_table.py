@@ -1,0 +1,143 @@
+"""Stored seekers as arrays, each with their events and scores."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from uncrowd.arrays import Ints
+from uncrowd.market.ragged import Ragged
+from uncrowd.market.schema import EVENT_TYPES, EXCLUDING_TYPES, SEEKERS
+from uncrowd.market.seekers import EVENT, SCORE, Seekers
+from uncrowd.store import formats, lua
+from uncrowd.store.changes import ChangeStream
+from uncrowd.store.connection import Connection, Script
+from uncrowd.store.job_table import JobTable, read_records
+
+PART_ROWS = 20_000
+MARKS = np.dtype([("record", "<u4"), ("scores", "<u4"), ("activity", "<u4")])
+"""What a seeker was like when they were read. Stored with their list, it tells whether that list is still theirs."""
+_EXCLUDING = np.array([name in EXCLUDING_TYPES for name in EVENT_TYPES])
+
+_READ = Script(
+    "read",
+    lua.EVENT_READING,
+    """
+local wanted, found = table.remove(ARGV), {}
+for _, number in ipairs(ARGV) do
+  local record = call('HGET', K.seekers, number)
+  if record and record:find(wanted, 1, true) then
+    table.insert(found, {
+      tonumber(number), record, tonumber(call('HGET', K.activity, number) or 0),
+      joined(events_of(number, 0), 1, HEAD), call('HGET', K.scores, number) or ''})
+  end
+end
+return found
+""",
+)
+
+
+class Profile(NamedTuple):
+    """One seeker, as Redis holds them."""
+
+    number: int
+    record: bytes
+    activity: int
+    events: bytes  # their heads
+    scores: bytes
+
+    @property
+    def marks(self) -> tuple[int, int, int]:
+        return crc32(self.record), int.from_bytes(self.scores[: formats.CHECKSUM_BYTES], "little"), self.activity
+
+
+@dataclass(frozen=True)
+class SeekerTable:
+    numbers: Ints
+    marks: NDArray[Any]
+    records: pl.DataFrame
+    events: Ragged  # of EVENT, here with job numbers in place of rows
+    scores: Ragged  # of SCORE, likewise
+    excluded: Ragged  # of job numbers
+
+    @classmethod
+    async def load(cls, link: Connection, numbers: Sequence[int] | None = None, discoverable: bool = False) -> Self:
+        """Read in a stream, so that only the arrays are ever whole."""
+        # Redis passes over the records that lack this text; the exact test follows.
+        wanted = '"discoverable":true' if discoverable else ""
+        parts: list[Self] = []
+        profiles: list[Profile] = []
+        async for batch in ChangeStream(link, "seekers").batches(numbers):
+            read = map(Profile._make, await link.run(_READ, *batch, wanted))
+            profiles += (p for p in read if not discoverable or formats.unpack_record(p.record).get("discoverable"))
+            if len(profiles) >= PART_ROWS:
+                parts.append(await asyncio.to_thread(cls.of, profiles))
+                profiles = []
+        return await asyncio.to_thread(lambda: cls._joined([*parts, cls.of(profiles)]))
+
+    @classmethod
+    def of(cls, profiles: Sequence[Profile]) -> Self:
+        heads = _unpacked([profile.events for profile in profiles], formats.EVENT_HEAD)
+        entries = _unpacked([profile.scores[formats.CHECKSUM_BYTES :] for profile in profiles], formats.SCORE_ENTRY)
+        current = heads.where(heads.values["form"] != formats.RETIRED)
+        excluding = heads.where(_EXCLUDING[heads.values["type"]])
+        pairs = np.unique(excluding.owners << 32 | excluding.values["job"])
+        return cls(
+            numbers=np.array([profile.number for profile in profiles], np.int64),
+            marks=np.array([profile.marks for profile in profiles], MARKS),
+            records=read_records([profile.record for profile in profiles], SEEKERS),
+            events=Ragged(current.starts, _events(current.values)),
+            scores=Ragged(entries.starts, _scores(entries.values)),
+            excluded=Ragged.group(pairs >> 32, pairs.astype(np.int32), len(profiles)),
+        )
+
+    def seekers(self, table: JobTable) -> Seekers:
+        """`table` must have been read after these seekers, so that it holds every job that they name."""
+
+        def with_rows(pairs: Ragged) -> Ragged:
+            values = pairs.values.copy()
+            values["job"] = table.rows(values["job"])
+            return Ragged(pairs.starts, values)
+
+        excluded = Ragged(self.excluded.starts, table.rows(self.excluded.values))
+        return Seekers.from_records(self.records, with_rows(self.events), with_rows(self.scores), excluded)
+
+    @classmethod
+    def _joined(cls, parts: Sequence[Self]) -> Self:
+        def stacked(rows: list[Ragged]) -> Ragged:
+            return Ragged.of_lengths(
+                np.concatenate([r.lengths for r in rows]), np.concatenate([r.values for r in rows])
+            )
+
+        return cls(
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.marks for part in parts]),
+            pl.concat([part.records for part in parts], rechunk=True),
+            stacked([part.events for part in parts]),
+            stacked([part.scores for part in parts]),
+            stacked([part.excluded for part in parts]),
+        )
+
+
+def _unpacked(rows: Sequence[bytes], dtype: np.dtype[Any]) -> Ragged:
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows)) // dtype.itemsize
+    return Ragged.of_lengths(lengths, np.frombuffer(b"".join(rows), dtype))
+
+
+def _events(heads: NDArray[Any]) -> NDArray[Any]:
+    events = np.empty(len(heads), EVENT)
+    events["job"], events["type"], events["time"] = heads["job"], heads["type"], formats.event_seconds(heads)
+    return events
+
+
+def _scores(entries: NDArray[Any]) -> NDArray[Any]:
+    scores = entries.astype(SCORE)
+    with np.errstate(divide="ignore"):
+        implied = np.log(entries["p_apply"]) + np.log(entries["p_accept"])
+    np.copyto(scores["score"], implied, where=np.isnan(entries["score"]))
+    return scores

@@ -1,0 +1,48 @@
+"""Everything that the service keeps, behind one object."""
+
+from typing import Self
+
+from uncrowd.settings import Settings
+from uncrowd.store.batches import Batches
+from uncrowd.store.connection import Connection, Script
+from uncrowd.store.events import Events
+from uncrowd.store.plans import Plans
+from uncrowd.store.records import JobRecords, SeekerRecords
+from uncrowd.store.scores import Scores
+from uncrowd.store.served import Served
+from uncrowd.store.solves import Solves
+
+_COUNTS = Script("read", "return {call('HLEN', K.jobs), call('HLEN', K.seekers), call('ZCARD', K.events)}")
+
+
+class Store:
+    def __init__(self, settings: Settings, timeout: float = 4) -> None:
+        """Connects on first use. A command that Redis leaves unanswered for `timeout` seconds raises Unavailable."""
+        self.link = Connection(settings, timeout)
+        self.jobs = JobRecords(self.link)
+        self.seekers = SeekerRecords(self.link)
+        self.events = Events(self.link, settings.pending_days)
+        self.scores = Scores(self.link)
+        self.batches = Batches(self.link)
+        self.plans = Plans(self.link)
+        self.solves = Solves(self.link)
+        self.served = Served(self.link)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def ping(self) -> None:
+        await self.link.check_format()
+
+    async def counts(self) -> dict[str, int]:
+        """The memory figures are those of the whole Redis; a maximum of 0 means none."""
+        jobs, seekers, events = await self.link.run(_COUNTS)
+        memory = await self.link.info("memory")
+        used, most = int(memory["used_memory"]), int(memory.get("maxmemory", 0))
+        return {"jobs": jobs, "seekers": seekers, "events": events, "redis_bytes": used, "redis_max_bytes": most}
+
+    async def close(self) -> None:
+        await self.link.close()

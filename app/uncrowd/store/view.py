@@ -1,0 +1,156 @@
+"""The jobs and a plan at one moment, and a seeker as they stood then."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.market.jobs import Jobs
+from uncrowd.market.records import Fields
+from uncrowd.market.seekers import Seekers
+from uncrowd.scoring.packing import load_scorer
+from uncrowd.scoring.scorer import Encoding, Scorer
+from uncrowd.store.connection import Connection
+from uncrowd.store.formats import unpack_record
+from uncrowd.store.job_table import JobTable
+from uncrowd.store.published import LIST_HEAD, PLANNED_JOB, RESERVED, PublishedPlan, read_part
+from uncrowd.store.seeker_table import Profile, SeekerTable
+
+
+class JobEncoder:
+    """One scorer's encoding of the job table. Only the rows that changed are encoded again."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+        self._last: tuple[JobTable, Encoding] | None = None
+        self._lock = asyncio.Lock()
+
+    async def encode(self, table: JobTable) -> Encoding:
+        async with self._lock:
+            if self._last is None or self._last[0] is not table:
+                self._last = table, await asyncio.to_thread(self._encode, table)
+            return self._last[1]
+
+    def _encode(self, table: JobTable) -> Encoding:
+        if self._last is None or not len(self._last[0].ids):
+            return self.scorer.encode_jobs(table.jobs)
+        known, encoding = self._last
+        sources = known.rows(table.numbers)
+        fresh = np.flatnonzero((sources < 0) | (known.checksums[sources] != table.checksums))
+        sources[fresh] = len(known.ids) + np.arange(len(fresh))
+        changed = Jobs.from_records(table.jobs.records[fresh])
+        return encoding.extend(self.scorer.encode_jobs(changed)).take(sources)
+
+
+class PlanScorer:
+    """A plan's scorer, fetched when it is first needed: serving stored lists does without it."""
+
+    def __init__(self, link: Connection, plan_id: str) -> None:
+        self._link, self._plan_id = link, plan_id
+        self._encoder: JobEncoder | None = None
+        self._lock = asyncio.Lock()
+
+    async def encoder(self) -> JobEncoder:
+        async with self._lock:
+            if self._encoder is None:
+                packed = await read_part(self._link, self._plan_id, "scorer")
+                self._encoder = JobEncoder(await asyncio.to_thread(load_scorer, packed))
+            return self._encoder
+
+
+class View:
+    """Its arrays have one entry per row of the job table."""
+
+    def __init__(
+        self, table: JobTable, plan: PublishedPlan | None, scorer: PlanScorer | None, admissions: bytes = b""
+    ) -> None:
+        self.table, self.plan, self.scorer, self.admissions = table, plan, scorer, admissions
+        self.jobs, self.record = table.jobs, table.record
+        planned = plan.jobs if plan else np.empty(0, PLANNED_JOB)
+        solved = np.zeros(len(table.ids), PLANNED_JOB)
+        solved["price"] = planned["price"].max(initial=0.0)  # dear, so that a job cannot flood before it is admitted
+        self._overlay(solved, planned)
+        current = self._overlay(solved.copy(), np.frombuffer(admissions, PLANNED_JOB))
+
+        self.prices: Floats = current["price"].copy()
+        self.loads: Ints = current["load"].astype(np.int64)
+        self.greedy_loads: Ints = current["greedy_load"].astype(np.int64)
+        self.openings_planned: Ints = current["openings"].astype(np.int64)
+        self.revised: Mask = solved["fingerprint"] != table.fingerprints
+        """Jobs that the stored lists know otherwise, or not at all."""
+        self.unpriced: Mask = current["fingerprint"] != table.fingerprints
+        """Those of them that the worker has yet to admit."""
+
+    @property
+    def row_of(self) -> dict[str, int]:
+        return self.table.row_of
+
+    async def scoring(self) -> tuple[Scorer, Encoding]:
+        """The plan's scorer, and its encoding of the job table."""
+        assert self.scorer, "there is no plan"
+        encoder = await self.scorer.encoder()
+        return encoder.scorer, await encoder.encode(self.table)
+
+    def seekers(self, states: Sequence["SeekerState"]) -> Seekers:
+        """From states that were read with their history."""
+        return SeekerTable.of([state.profile for state in states]).seekers(self.table)
+
+    def _overlay(self, by_row: NDArray[Any], jobs: NDArray[Any]) -> NDArray[Any]:
+        rows = self.table.rows(jobs["number"])
+        by_row[rows[rows >= 0]] = jobs[rows >= 0]
+        return by_row
+
+
+@dataclass(frozen=True)
+class StoredList:
+    jobs: Ints  # rows, in the planned order
+    scores: Floats  # NaN where the job is unrelated
+    reserved: Mask
+    weight: float  # that the floor leaves to prices
+    whole: bool  # False if it named a job that the table no longer has
+
+
+class SeekerState:
+    """What one round trip brings about a seeker. Its parts are unpacked on demand."""
+
+    def __init__(self, view: View, id_: str, profile: Profile, excluded: bytes, listed: bytes | None, invited: int):
+        self.id, self.number, self.profile = id_, profile.number, profile
+        self._view, self._excluded, self._listed = view, excluded, listed
+        self.invited = bool(invited)
+        """The worker has admitted a new job to their list."""
+        planned = LIST_HEAD.unpack_from(listed)[1:] if listed else (-1, -1, -1)
+        marks = profile.marks
+        self.edited = planned[:2] != marks[:2]
+        """Their record or their scores are not those that the plan read."""
+        self.acted = planned[2] != marks[2]
+        """Since the plan, an event other than an impression was added or undone."""
+        self.stale = self.edited or self.acted or self.invited
+
+    @cached_property
+    def fields(self) -> Fields:
+        return unpack_record(self.profile.record)
+
+    @property
+    def active(self) -> bool:
+        return not self.edited or self.fields.get("status") != "inactive"  # only the active have a stored list
+
+    @cached_property
+    def excluded(self) -> Ints:
+        return self._view.table.rows(np.frombuffer(self._excluded, ">u4"))
+
+    @cached_property
+    def stored(self) -> StoredList | None:
+        if not (self._listed and self._view.plan):
+            return None
+        entries = np.frombuffer(self._listed, self._view.plan.entry, offset=LIST_HEAD.size)
+        rows = self._view.table.rows(entries["job"] & (RESERVED - 1))
+        if not (whole := -1 not in rows):
+            entries, rows = entries[rows >= 0], rows[rows >= 0]
+        return StoredList(
+            rows, entries["score"], entries["job"] >= RESERVED, LIST_HEAD.unpack_from(self._listed)[0], whole
+        )

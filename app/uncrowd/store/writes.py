@@ -1,0 +1,101 @@
+"""What the bulk writes share: their outcome, and changing a stored value without losing a concurrent change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha1
+
+from uncrowd.errors import Conflict
+from uncrowd.market.records import Fields, identity
+from uncrowd.market.schema import Kind
+from uncrowd.store import lua
+from uncrowd.store.changes import ids_key
+from uncrowd.store.connection import Argument, Connection, Script, batched
+from uncrowd.store.formats import Side
+
+_READ = Script(
+    "read",
+    """
+local values = {}
+for place, id in ipairs(ARGV) do
+  local number = call('ZSCORE', K.ids, id)
+  values[place] = number and call('HGET', K.table, number)
+end
+return values
+""",
+)
+_SWAP = Script(
+    "write",
+    lua.WRITING,
+    lua.NUMBERING,
+    """
+local side, epoch, results = ARGV[2], ARGV[3], {}
+if epoch ~= '' and epoch ~= call('HGET', K.meta, 'epoch') then return false end
+for place = 4, #ARGV, 3 do
+  local id, expected, value = unpack(ARGV, place, place + 2)
+  local number, result = number_of(side, id), 'erased'
+  if number then
+    result = redis.sha1hex(call('HGET', K.table, number) or '') == expected and 'stored' or 'raced'
+  end
+  if result == 'stored' then
+    call('HSET', K.table, number, value)
+    if side == 'seekers' then ensure_seeker(id, number) end
+    note(side, number)
+  end
+  table.insert(results, result)
+end
+return results
+""",
+)
+NO_GATE = "-"
+"""The first argument of a writing script, unless its caller is the one who closed the gate."""
+
+
+@dataclass
+class Outcome:
+    accepted: int = 0
+    duplicates: int = 0
+    unknown_jobs: int = 0
+    erased: int = 0
+    rejected: list[tuple[int, str, str]] = field(default_factory=list)  # index into the rows, field, message
+
+
+def latest(kind: Kind, rows: Sequence[Fields], outcome: Outcome) -> list[Fields]:
+    """The rows not yet rejected, the later of two with one identity winning."""
+    rejected = {index for index, _, _ in outcome.rejected}
+    distinct = {identity(kind, row): row for index, row in enumerate(rows) if index not in rejected}
+    outcome.duplicates += len(rows) - len(rejected) - len(distinct)
+    return list(distinct.values())
+
+
+def side_of(kind: Kind) -> Side:
+    return "jobs" if kind == "jobs" else "seekers"
+
+
+def restored_meanwhile() -> Conflict:
+    return Conflict("A backup was restored during this write. Send it again.")
+
+
+async def update(
+    link: Connection, kind: Kind, ids: Sequence[str], revise: Callable[[str, bytes | None], bytes], epoch: str = ""
+) -> set[str]:
+    """Store `revise(id, value)` for each id, trying again where another writer came between. Gives the erased ids.
+
+    An `epoch` is that of the job numbers in the new values.
+    """
+    side = side_of(kind)
+    keys = {"ids": ids_key(side), "table": kind}
+    erased: set[str] = set()
+    for pending in batched(ids):
+        while pending:
+            changed: list[str] = []
+            arguments: list[Argument] = []
+            for id_, old in zip(pending, await link.run(_READ, *pending, keys=keys), strict=True):
+                if (new := revise(id_, old)) != old:
+                    changed.append(id_)
+                    arguments += id_, sha1(old or b"", usedforsecurity=False).hexdigest(), new
+            results = await link.run(_SWAP, NO_GATE, side, epoch, *arguments, keys=keys) if changed else []
+            if results is None:
+                raise restored_meanwhile()
+            erased.update(id_ for id_, result in zip(changed, results, strict=True) if result == b"erased")
+            pending = [id_ for id_, result in zip(changed, results, strict=True) if result == b"raced"]
+    return erased
