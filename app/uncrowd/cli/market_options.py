@@ -1,7 +1,7 @@
 """The options that name a market's files, shared by `plan`, `evaluate` and `train`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -55,6 +55,15 @@ class MarketOptions(ReadingOptions):
     def read(self, kind: TableKind, path: Path, settings: Settings) -> pl.DataFrame:
         """One more file, such as held-out events, with the options that fit it."""
         return self._read(kind, path, settings, _Routing())
+
+    def arguments(self) -> list[str]:
+        """The options that were given, as a command line would have them."""
+        words: list[str] = []
+        for option in fields(self):
+            flag, given = "--" + option.name.strip("_").replace("_", "-"), getattr(self, option.name)
+            for value in given if isinstance(given, list) else [given] * (given != option.default):
+                words += [flag] if value is True else [flag, str(value)]
+        return words
 
     def _read(self, kind: TableKind, path: Path, settings: Settings, routing: "_Routing") -> pl.DataFrame:
         given = self.reading(kind, settings)

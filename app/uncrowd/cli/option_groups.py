@@ -9,7 +9,8 @@ from typing import Any, get_type_hints
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer each dataclass parameter as its fields, and hand the command the dataclass."""
-    groups = {name: hint for name, hint in get_type_hints(command).items() if dataclasses.is_dataclass(hint)}
+    hints = get_type_hints(command)
+    groups: dict[str, Any] = {name: hint for name, hint in hints.items() if dataclasses.is_dataclass(hint)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(command)

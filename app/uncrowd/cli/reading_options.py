@@ -52,7 +52,7 @@ class ReadingOptions:
         )
 
     def _prefixes(self, kind: TableKind, prefixed: str) -> dict[str, str]:
-        prefixes = {}
+        prefixes: dict[str, str] = {}
         for text in self.id_prefix or ():
             field, equals, prefix = text.partition("=")
             prefixes |= {field: prefix} if equals and field in ID_FIELDS else {prefixed: text}

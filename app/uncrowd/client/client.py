@@ -116,10 +116,13 @@ class Client:
         return self._all(Page[StoredSeeker], "/v1/seekers")
 
     def upsert(
-        self, kind: Kind, records: Iterable[Fields], *, batch: str | None = None, dry_run: bool = False
+        self, kind: Kind, records: Iterable[Fields], *, batch: str | None = None, live: bool = True
     ) -> BulkReply:
-        """Write the good records and report the rest. With `batch`, only stage them for `commit_batch`."""
-        query = {"batch": batch, "dry_run": dry_run or None}
+        """Write the good records and report the rest. With `batch`, only stage them for `commit_batch`.
+
+        An event without a timestamp is dated at its arrival, unless `live` is false, as for a file of past events.
+        """
+        query = {"batch": batch, "live": False if kind == "events" and not live else None}
         return self._fetch(BulkReply, "POST", f"/v1/{segment(kind)}", query=query, **_json(list(records)))
 
     def commit_batch(

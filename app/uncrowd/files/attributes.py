@@ -15,7 +15,8 @@ def read_attributes(
 ) -> tuple[pl.Series, pl.Series]:
     """Each row's attributes as a JSON object, and what is wrong with them. `clearing` keeps the empty keys."""
     nothing = [None] * len(rows.numbers)
-    packed, faults = [], []
+    packed: list[str | None] = []
+    faults: list[str | None] = []
     for cell, others in zip(nothing if own is None else own, rows.values(columns) or nothing, strict=True):
         try:
             packed.append(_pack(cell, others or {}, clearing))

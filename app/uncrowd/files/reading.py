@@ -44,9 +44,13 @@ def read_table(kind: TableKind, path: Path, reading: Reading | None = None) -> p
         return collect(Checker(kind, source, table, reading, clearing=False), display_name(path))
 
 
+def log_mapping(checker: Checker, name: str) -> None:
+    logger.info("\n".join([f"{name} ({checker.table.format}) is read as {checker.kind}:", *checker.mapping.describe()]))
+
+
 def collect(checker: Checker, name: str) -> pl.DataFrame:
     if not checker.mapping.is_plain:
-        logger.info("\n".join([f"{name} is read as {checker.kind}:", *checker.mapping.describe()]))
+        log_mapping(checker, name)
     schema = LISTS if checker.kind == "lists" else SCHEMAS[checker.kind]
     parts, filtered_out = [schema.to_frame()], 0
     for batch in checker.batches():

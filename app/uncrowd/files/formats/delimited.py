@@ -58,10 +58,8 @@ class _Splitter:
         lines.put_back(top[self.header.index + _record_at(top, self.header.index, self.separator)[1] :])
         first_row = self.header.index + 2
         while block := lines.block():
-            if plain := self._split_plain(block):
-                columns, broken = plain, []
-            else:
-                columns, broken = self._split_quoted(block, lines, first_row)
+            plain = self._split_plain(block)
+            columns, broken = (plain, []) if plain else self._split_quoted(block, lines, first_row)
             numbers = pl.int_range(first_row, first_row + len(columns[0]), eager=True)
             first_row += len(numbers)
             yield RawBatch(self.header.rows(columns, numbers), self.source.fraction_read, broken)

@@ -30,7 +30,7 @@ Numbered: TypeAlias = Iterator[tuple[int, Any]]
 def object_table(format_name: str, source: Source, objects: Callable[[], Numbered]) -> RawTable:
     """One pass finds the columns, since any row may bring a new one and the mapping must hold for all."""
     columns: dict[str, None] = {}
-    plain, holders, inner = set(), set(), set()
+    plain, holders, inner = set[str](), set[str](), set[str]()
     for _, row in objects():
         for key, value in row.items() if type(row) is dict else ():
             columns[key] = None

@@ -1,0 +1,1 @@
+"""Sending a file to a running service."""

@@ -1,0 +1,106 @@
+"""An import: check the whole file, then send it in bounded requests, staged if it replaces what is there."""
+
+import tempfile
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from uncrowd.client import Client
+from uncrowd.errors import BadInput, Conflict, Unavailable
+from uncrowd.files.checking import ROW, Checker, to_changes
+from uncrowd.files.options import Reading
+from uncrowd.files.reading import display_name, log_mapping, open_file
+from uncrowd.files.rows import Rejection
+from uncrowd.files.writing import atomic_path
+from uncrowd.importing.rejects import Rejects
+from uncrowd.importing.spool import Spool
+from uncrowd.market.schema import Kind
+
+Progress: TypeAlias = Callable[[str, float], None]
+
+UNCHANGED = "Nothing was changed"
+
+
+@dataclass(frozen=True)
+class Replacement:
+    feed: str | None = None
+    force: bool = False
+
+
+@dataclass
+class Import:
+    """A file that has been read to its end."""
+
+    kind: Kind
+    name: str
+    spool: Spool
+    rejects: Rejects
+    filtered_out: int
+    replies: Counter[str] = field(default_factory=Counter)  # the service's counts, summed
+
+    def send(self, client: Client, progress: Progress) -> None:
+        try:
+            self._send(client, None, progress)
+        except Unavailable as error:
+            done = f"{self.replies['accepted']:,} of {len(self.spool):,} {self.kind} were written"
+            raise Unavailable(f"{error} {done}; running the import again is harmless.") from None
+
+    def replace(self, client: Client, replacement: Replacement, progress: Progress, *, dry_run: bool = False) -> int:
+        """Returns how many records the replace closes or drops."""
+        if (nameless := self.rejects.first_without_id) and not replacement.force:
+            raise BadInput(
+                f"{self.name}: {nameless}. Without a readable id, a replace cannot tell which record the row is. "
+                f"{UNCHANGED}: correct the row, or pass --force."
+            )
+        batch = f"import-{uuid.uuid4().hex}"
+        client.upsert(self.kind, [], batch=batch)  # an empty file is a batch too
+        self._send(client, batch, progress)
+        progress("Replacing", 1)
+        spared = [ids[0] if len(ids) == 1 else (ids[0], ids[1]) for ids in self.rejects.identities]
+        try:
+            return client.commit_batch(
+                batch, feed=replacement.feed, keep=spared, force=replacement.force, dry_run=dry_run
+            ).removed
+        except Conflict as error:
+            raise BadInput(f"{self.name}: {error}") from None
+
+    def _send(self, client: Client, batch: str | None, progress: Progress) -> None:
+        sent = 0
+        for chunk in self.spool.chunks():
+            progress(f"Sending {self.kind}", sent / len(self.spool))
+            records = to_changes(chunk)
+            reply = client.upsert(self.kind, records, batch=batch, live=False)
+            self.replies.update(reply.model_dump(include={"accepted", "duplicates", "unknown_jobs", "erased"}))
+            self.rejects.add([Rejection(chunk[ROW][one.row - 1], one.field, one.message) for one in reply.rejected])
+            sent += len(chunk)
+
+
+@contextmanager
+def read_for_import(
+    kind: Kind, path: Path, reading: Reading, progress: Progress, *, rejected: Path | None, replacing: bool
+) -> Iterator[Import]:
+    """The file of rejected rows appears when the block ends, even if the import was stopped."""
+    stopped = None
+    with ExitStack() as stack:
+        spool = Spool(kind, stack.enter_context(tempfile.TemporaryFile()))
+        with open_file(kind, path, reading) as (source, table):
+            checker = Checker(kind, source, table, reading, clearing=True)
+            log_mapping(checker, display_name(path))
+            file = rejected and stack.enter_context(stack.enter_context(atomic_path(rejected)).open("wb"))
+            rejects, filtered_out = Rejects(table, file, remember_ids=replacing), 0
+            for batch in checker.batches():
+                spool.add(batch.records)
+                rejects.add(batch.rejections, batch.raw)
+                filtered_out += batch.filtered_out
+                progress(f"Checking {display_name(path)}", batch.raw.fraction_read)
+        spool.finish()
+        try:
+            yield Import(kind, display_name(path), spool, rejects, filtered_out)
+        except BadInput as error:
+            stopped = error
+    if stopped:
+        raise stopped

@@ -1,0 +1,54 @@
+"""A file's checked records, parked on disk. Nothing is sent until the whole file is known to be readable."""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+import polars as pl
+
+from uncrowd.files.reading import identities, is_latest
+from uncrowd.market import limits
+from uncrowd.market.schema import Kind
+
+REQUEST_ROWS = 2_000
+REQUEST_BYTES = 2 * limits.MB  # in memory; as JSON it is a few times that
+
+
+class Spool:
+    """Holds 16 bytes a row in memory, to find the duplicates."""
+
+    def __init__(self, kind: Kind, file: IO[bytes]) -> None:
+        self._kind, self._file = kind, file
+        self._sizes: list[int] = []
+        self._keys: list[pl.DataFrame] = []
+        self._latest = pl.Series(dtype=pl.Boolean)
+
+    def add(self, records: pl.DataFrame) -> None:
+        if len(records):
+            packed = io.BytesIO()
+            records.write_ipc(packed, compression="lz4")
+            self._sizes.append(self._file.write(packed.getvalue()))
+            self._keys.append(identities(self._kind, records))
+
+    def finish(self) -> None:
+        if self._keys:
+            self._latest = is_latest(pl.concat(self._keys))
+            self._keys.clear()
+
+    def __len__(self) -> int:
+        return int(self._latest.sum())
+
+    @property
+    def duplicates(self) -> int:
+        return len(self._latest) - len(self)
+
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        """The records without the duplicates, in pieces that are each fit for one request."""
+        self._file.seek(0)
+        start = 0
+        for size in self._sizes:
+            records = pl.read_ipc(self._file.read(size))
+            latest = self._latest.slice(start, len(records))
+            start += len(records)
+            rows = int(REQUEST_BYTES * len(records) / records.estimated_size())
+            yield from records.filter(latest).iter_slices(min(max(rows, 1), REQUEST_ROWS))
