@@ -1,0 +1,20 @@
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml requirements.lock README.md ./
+COPY app app
+RUN python -m venv /opt/uncrowd \
+    && /opt/uncrowd/bin/pip install --no-cache-dir --constraint requirements.lock ".[dask]"
+
+FROM python:3.11-slim
+RUN useradd --create-home --uid 10001 uncrowd
+COPY --from=build /opt/uncrowd /opt/uncrowd
+# The installation is read-only to this user, so the compiled solver is cached in its home.
+ENV PATH=/opt/uncrowd/bin:$PATH \
+    NUMBA_CACHE_DIR=/home/uncrowd/.cache/numba \
+    PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /home/uncrowd
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
+    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health/ready', timeout=4)"]
+CMD ["uncrowd", "serve", "--host", "0.0.0.0"]
