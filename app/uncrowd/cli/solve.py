@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from uncrowd.cli.console import output, progress_bar
+from uncrowd.cli.console import output, progress_bar, warn
+from uncrowd.cli.crowding import show_crowding
 from uncrowd.cli.service_options import Url, connect
 
 
@@ -21,3 +22,7 @@ def solve(
         with progress_bar() as report:
             plan = client.solve(timeout=float("inf"), progress=report)
     output.print(f"Plan {plan.id} is {plan.status}.")
+    show_crowding(plan.figures)
+    if plan.status != "active":
+        reason = plan.reason or "An older plan is pinned."
+        warn(f"The new plan does not serve. {reason.rstrip('.')}. The dashboard can activate it.")

@@ -1,15 +1,21 @@
 """`uncrowd up`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from uncrowd.cli.console import output
+from uncrowd.cli.console import output, warn
+from uncrowd.cli.crowding import show_crowding
 from uncrowd.cli.service_options import Host, Port, Workers
+from uncrowd.client import Client
+from uncrowd.errors import NotFound, Unavailable
+from uncrowd.launcher.demo import EXAMPLE_SEEKER, load_demo
 from uncrowd.launcher.listener import Address
-from uncrowd.launcher.service import launch
+from uncrowd.launcher.service import Service, launch
 from uncrowd.logs import configure_logging
+from uncrowd.messages.plans import Figures
 from uncrowd.settings import load_settings
 
 DataDir = Annotated[
@@ -18,11 +24,41 @@ DataDir = Annotated[
 ]
 
 
-def up(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None, workers: Workers = 1) -> None:
+def up(
+    demo: Annotated[bool, typer.Option("--demo", help="Fill an empty service with a simulated market.")] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    data_dir: DataDir = None,
+    workers: Workers = 1,
+) -> None:
     """Run Redis, the API and the worker until Ctrl-C. With UNCROWD_REDIS_URL set, use that Redis."""
     configure_logging("launcher")
-    with launch(load_settings(), Address(host, port), data_dir or Path(".uncrowd/data")) as service:
+    data_dir = data_dir or Path(".uncrowd", "demo" if demo else "data")
+    with launch(load_settings(), Address(host, port), data_dir) as service:
         service.start_worker()
+        if demo and not asyncio.run(load_demo(service.settings)):
+            warn("This service holds real records, so the demo's were not added.")
+            demo = False
         service.start_api(workers)
         output.print(f"Uncrowd is serving at {service.url}")
+        output.print(f"Dashboard: {service.url}/dashboard    API reference: {service.url}/docs")
+        if demo:
+            _introduce_demo(service)
         service.supervisor.run()
+
+
+def _introduce_demo(service: Service) -> None:
+    output.print("\nThe demo's market is simulated. Waiting for its plan; the first ever also compiles the solver.\n")
+    with Client(service.url, service.settings.client_key(), timeout=2, retries=0) as client:
+        show_crowding(service.supervisor.wait_for(lambda: _figures(client)))
+    key_name = "UNCROWD_API_KEY" if service.settings.api_key else "UNCROWD_ADMIN_KEY"
+    key = f' -H "X-API-Key: ${key_name}"' if service.settings.has_keys else ""
+    path = f"/v1/seekers/{EXAMPLE_SEEKER}/recommendations?n=3&include=job&explain=true"
+    output.print(f"Try:\n  curl{key} '{service.url}{path}'\n")
+
+
+def _figures(client: Client) -> Figures | None:
+    try:
+        return client.monitoring()
+    except (NotFound, Unavailable):
+        return None

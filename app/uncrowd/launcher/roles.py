@@ -36,9 +36,9 @@ def run_api(settings: Settings, descriptor: int) -> None:
 
 
 def run_worker(settings: Settings) -> None:
-    from uncrowd.worker import run
+    from uncrowd.worker import worker
 
-    run(settings)
+    worker.run_worker(settings)
 
 
 def main(role: str, *arguments: str) -> None:

@@ -10,11 +10,13 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn, Self
+from typing import NoReturn, Self, TypeVar
 
 from uncrowd.errors import Unavailable
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 STOP_SECONDS = 15
@@ -92,13 +94,14 @@ class Supervisor:
         self._report()
         return child
 
-    def wait_for(self, condition: Callable[[], object]) -> None:
+    def wait_for(self, condition: Callable[[], Result | None]) -> Result:
         """Wait during start-up, when a child that fails by itself would only fail again."""
-        while not condition():
+        while not (result := condition()):
             for child in self._everyone:
                 if (child.process.poll() or 0) > 0:
                     raise Unavailable(f"The {child.name} process could not start. Its reason is above.")
             self._tend()
+        return result
 
     def run(self) -> NoReturn:
         while True:

@@ -1,0 +1,34 @@
+"""A plan's figures on the terminal."""
+
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from uncrowd.cli.console import output, warn
+
+if TYPE_CHECKING:
+    from uncrowd.messages import plans
+    from uncrowd.planning import plan
+
+MEASURES = {
+    "peak_load": ("Busiest job, against its share", "{:.1f}×"),
+    "coverage": ("Jobs shown to anyone", "{:.1%}"),
+    "capacity_divergence": ("Divergence from the openings (0 is best)", "{:.3f}"),
+    "congestion": ("Congestion (-1 is best)", "{:.3f}"),
+}
+
+
+def show_crowding(figures: "plan.Figures | plans.Figures", terminal: Console = output) -> None:
+    table = Table("", Column("Greedy", justify="right"), Column("Plan", justify="right"), box=box.SIMPLE)
+    for name, (label, form) in MEASURES.items():
+        table.add_row(label, form.format(getattr(figures.greedy, name)), form.format(getattr(figures.plan, name)))
+    table.add_row("Relevance given up, on average", f"{0:.1%}", f"{figures.relevance_loss:.1%}")
+    terminal.print(
+        f"{figures.seekers:,} seekers and {figures.jobs:,} jobs, scored by {figures.scorer}, "
+        f"in {figures.policy} lists of {figures.k}. Greedy ranks by score alone."
+    )
+    terminal.print(table)
+    for warning in figures.warnings:
+        warn(warning)
