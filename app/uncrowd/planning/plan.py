@@ -68,9 +68,7 @@ class WarmStart:
     seekers: int
     job_keys: Keys
     prices: Floats
-    ceiling_prices: Floats  # the part of each price that holds the job under the ceiling
-    rho: float
-    tie_scale: float
+    state: dict[str, float]  # the solver's own numbers
 
 
 @dataclass(frozen=True)

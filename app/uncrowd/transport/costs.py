@@ -19,6 +19,11 @@ class Costs:
     deepest: int  # the last rank that any seeker has
     normalize: bool = True
 
+    @property
+    def top(self) -> float:
+        """The highest cost."""
+        return 1.0 if self.normalize else self.high - self.low
+
     def of_best(self, scores: Floats) -> Floats:
         """Costs of each seeker's best scores, given in falling order along the last axis."""
         if not self.normalize:
@@ -31,13 +36,16 @@ class Costs:
             return (ranks - 1) / max(self.deepest - 1, 1)
         return (1 - 1 / np.log2(1 + ranks)) / (1 - 1 / np.log2(1 + max(self.deepest, 2)))
 
-    def utility(self, scores: Floats) -> Floats:
-        """The negated, capped costs of one seeker's scores, in any order."""
-        best = np.argsort(-scores)[:CAP]
-        costs = self.of_best(scores[best].astype(np.float64))
-        utility = np.full(len(scores), -costs.max(initial=0.0) if len(scores) > CAP else 0.0)
-        utility[best] = -costs
-        return utility
+    def utilities(self, scores: Floats) -> Floats:
+        """The negated, capped costs of each seeker's scores, in any order; -inf where a score is not finite."""
+        related = np.isfinite(scores)
+        order = np.argsort(np.where(related, -scores, np.inf), axis=-1)[..., :CAP]
+        listed = np.take_along_axis(related, order, -1)
+        best = np.where(listed, np.take_along_axis(scores, order, -1), self.low).astype(np.float64)
+        costs = self.of_best(best)
+        utilities = np.broadcast_to(-costs[..., -1:], scores.shape).astype(np.float32)
+        np.put_along_axis(utilities, order, -costs, -1)
+        return np.where(related, utilities, np.float32(-np.inf))
 
 
 def _ranks(scores: Floats) -> Floats:

@@ -45,9 +45,14 @@ class Rule:
     max_loss: float | None = None
     costs: Costs | None = None  # carot's utility; otherwise the utility is the score
 
+    @property
+    def kept_share(self) -> float:
+        """The share of relevance that the floor keeps: a hair more than asked, so that rounding cannot breach it."""
+        return -np.inf if self.max_loss is None else 1 - 0.9999 * self.max_loss
+
     def values(self, hashes: Keys, scores: Floats, prices: Floats, weight: float | Floats = 1.0) -> Floats:
         """Of related pairs. Rank-based costs take `scores` to be one seeker's."""
-        utility = self.costs.utility(scores) if self.costs else scores.astype(np.float64)
+        utility = (self.costs.utilities(scores) if self.costs else scores).astype(np.float64)
         return utility + weight * (self.tie_scale * gumbel(hashes) - prices)
 
     def rank(self, seeker_key: int, candidates: Candidates, depth: int, reserved: Sequence[int] = ()) -> Ranking:
@@ -82,7 +87,7 @@ class Rule:
         if self.max_loss is not None and len(scores) > self.k:
             gains = scores - reference_score(scores, self.k)
             best = gains[ranked(0.0, self.k)].sum()
-            least = (1 - self.max_loss) * best
+            least = self.kept_share * best
             if best > 0 and gains[ranked(1.0, self.k)].sum() < least:
                 weight = 0.0
                 for step in 0.5 ** np.arange(1, FLOOR_BISECTIONS + 1):

@@ -13,12 +13,15 @@ Arguments = ParamSpec("Arguments")
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Related, eligible jobs only."""
+    """A row holds a seeker's related jobs in any order, then the unrelated ones that fill their list, then -1."""
 
     seeker_keys: Keys  # (seekers,)
-    jobs: Ints  # (seekers, width) int32 job rows, padded at the end with -1
-    gains: Floats  # (seekers, width) float32: the score less the seeker's reference; -inf in the padding
+    jobs: Ints  # (seekers, width) int32 job rows
+    gains: Floats  # (seekers, width) float32: the score less the seeker's reference; -inf after the related jobs
+    draws: Ints  # (seekers, width) uint32: the upper half of each pair's hash
     references: Floats  # (seekers,) float64
+    relevance: Floats  # (seekers,) float64: the sum of the gains in the greedy list
+    employers: Keys  # (jobs,)
 
 
 class Shards(Protocol[Shard_co]):

@@ -1,0 +1,49 @@
+"""uncrowd plan"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import orjson
+import typer
+
+from uncrowd.cli.console import console, progress_bar
+from uncrowd.cli.crowding import show_crowding
+from uncrowd.cli.market_options import MarketOptions
+from uncrowd.cli.option_groups import with_groups
+from uncrowd.cli.policy_options import PolicyOptions
+from uncrowd.files.writing import TABLE_ENDINGS, atomic_path, check_output, write_table
+from uncrowd.scoring.registry import choose_scorer
+from uncrowd.settings import load_settings
+
+_JSON = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+
+
+@with_groups
+def plan(
+    files: MarketOptions,
+    out: Annotated[Path, typer.Option(help="Where to write the lists: .csv or .parquet.", metavar="LISTS")],
+    options: PolicyOptions,
+    report: Annotated[Path | None, typer.Option(help="Where to write the figures, as JSON.", metavar="FILE")] = None,
+) -> None:
+    """Make every seeker's list from files, with no server."""
+    from uncrowd.planning.pipeline import make_plan  # the compiler is slow to load, and --help does not need it
+
+    settings = load_settings()
+    policy = options.make(settings)
+    check_output(out, TABLE_ENDINGS)
+    if report:
+        check_output(report)
+
+    with progress_bar() as progress:
+        progress("Reading", 0.0)
+        market = files.load(settings)
+        scorer = choose_scorer(market, files.scorer or settings.scorer, files.model or settings.model)
+        made = make_plan(market, scorer, policy, scheduler=settings.dask_scheduler, progress=progress)
+        progress("Writing", 0.95)
+        write_table(made.table(market, scorer.unrelated_score), out)
+    if report:
+        with atomic_path(report) as draft:
+            draft.write_bytes(orjson.dumps(asdict(made.figures), option=_JSON))
+    show_crowding(made.figures, console)
+    console.print(f"Wrote {made.figures.served_seekers:,} lists to {out}")

@@ -1,0 +1,116 @@
+"""`uncrowd.allocate`: the pipeline for a matrix of scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.errors import BadInput
+from uncrowd.market.jobs import Jobs
+from uncrowd.market.market import Market
+from uncrowd.market.seekers import Seekers
+from uncrowd.planning.blocks import BlockScorer
+from uncrowd.planning.matrices import checked_capacity, dense_scores, given_probabilities, given_scores
+from uncrowd.planning.pipeline import make_plan
+from uncrowd.scoring.pairs import Pairs
+from uncrowd.scoring.scorer import Encoding
+from uncrowd.transport.measures import Spread
+from uncrowd.transport.policy import Policy, PolicyName
+
+_OPTIONS = {option.name for option in fields(Policy)} - {"name", "k", "employer_limit"}
+
+
+@dataclass(frozen=True)
+class Metrics(Spread):
+    relevance_loss: float
+    worst_loss: float
+    greedy: Spread
+
+
+@dataclass(frozen=True)
+class Allocation:
+    jobs: Ints  # (seekers, k) column numbers, best first; -1 where a list is short
+    prices: Floats  # (jobs,)
+    converged: bool
+    metrics: Metrics
+    warnings: list[str]
+
+
+def allocate(
+    scores: ArrayLike | sparse.sparray | None = None,
+    capacity: ArrayLike | None = None,
+    k: int = 10,
+    policy: PolicyName = "balanced",
+    *,
+    p_apply: ArrayLike | sparse.sparray | None = None,
+    p_accept: ArrayLike | sparse.sparray | None = None,
+    seeker_ids: Sequence[object] | None = None,
+    job_ids: Sequence[object] | None = None,
+    **options: Any,
+) -> Allocation:
+    """Give each seeker (row) a list of k jobs (columns), spread over the jobs' openings.
+
+    `scores` is dense, where -inf forbids a pair, or sparse, where an absent pair is forbidden. The `hires` policy
+    takes `p_apply` and `p_accept` instead. `capacity` defaults to one opening each. Ties are drawn from the ids, which
+    default to the row and column numbers. The options are those of `uncrowd plan`, with underscores.
+    """
+    if unknown := sorted(options.keys() - _OPTIONS):
+        raise BadInput(f"there is no option {unknown[0]!r}; the options are {', '.join(sorted(_OPTIONS))}")
+    chosen = Policy(policy, k, **options)
+    scorer: BlockScorer = Pairs()
+    if p_apply is not None or p_accept is not None or scores is None:
+        given, shape = given_probabilities(scores, p_apply, p_accept)
+    elif sparse.issparse(scores):
+        given, shape = given_scores(scores)
+    else:
+        matrix = dense_scores(scores)
+        given, shape, scorer = None, matrix.shape, _Matrix(matrix)
+
+    jobs = Jobs.from_records(
+        _numbered("job_ids", job_ids, shape[1]).with_columns(capacity=checked_capacity(capacity, shape[1]))
+    )
+    seekers = Seekers.from_records(_numbered("seeker_ids", seeker_ids, shape[0]), scores=given)
+    if given is not None:
+        seekers = replace(seekers, active=given.lengths > 0)  # with no score, all is forbidden: there is no fallback
+    plan = make_plan(Market(jobs, seekers, now=0.0), scorer, chosen)
+    figures = plan.figures
+    metrics = Metrics(
+        **vars(figures.plan),
+        relevance_loss=figures.relevance_loss,
+        worst_loss=figures.worst_loss,
+        greedy=figures.greedy,
+    )
+    return Allocation(plan.lists.jobs, plan.prices, figures.converged, metrics, figures.warnings)
+
+
+def _numbered(argument: str, ids: Sequence[object] | None, count: int) -> pl.DataFrame:
+    """Records with these ids, and with their place in the matrix as their title."""
+    numbers = pl.int_range(count, eager=True).cast(pl.String)
+    named = numbers if ids is None else pl.Series([str(id_) for id_ in ids], dtype=pl.String)
+    if len(named) != count or named.n_unique() != count:
+        raise BadInput(f"{argument} must hold {count:,} different ids")
+    return pl.DataFrame({"id": named, "title": numbers})
+
+
+@dataclass(frozen=True)
+class _Matrix:
+    name: ClassVar = "matrix"
+    inner_product: ClassVar = False
+    max_related: ClassVar = None
+
+    scores: Floats
+
+    def encode_jobs(self, jobs: Jobs) -> Encoding:
+        return Encoding({"column": np.arange(len(jobs))})
+
+    def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
+        return Encoding({"row": seekers.records["title"].cast(pl.Int64).to_numpy()})
+
+    def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
+        rows = self.scores[seekers["row"]]
+        return rows if len(jobs["column"]) == rows.shape[1] else rows[:, jobs["column"]]

@@ -1,0 +1,137 @@
+"""Scoring a shard of the seekers in blocks, so that no array of seekers × jobs is ever built."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from uncrowd.arrays import Floats, Ints, Keys, Mask
+from uncrowd.market.eligibility import eligible
+from uncrowd.market.jobs import Jobs
+from uncrowd.market.market import Market
+from uncrowd.market.seekers import Seekers
+from uncrowd.planning.tiles import Cluster, Tile, pieces
+from uncrowd.scoring.scorer import Encoding
+
+BLOCK_PAIRS = 2_000_000
+BLOCK_SEEKERS = 32  # at least, however many jobs there are
+
+
+class BlockScorer(Protocol):
+    """The part of a scorer that planning uses."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def inner_product(self) -> bool: ...
+    @property
+    def max_related(self) -> int | None: ...
+    def encode_jobs(self, jobs: Jobs) -> Encoding: ...
+    def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding: ...
+    def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Search:
+    """Which pairs a pass looks at."""
+
+    share: float = 1.0  # of the seekers; a smaller sample is part of every larger one
+    jobs: Mask | None = None
+    breadth: int | None = None  # how many jobs a cluster looks at for each set of prices; None for all
+    prices: tuple[Floats, ...] = ()
+
+    def includes(self, seeker_keys: Keys) -> Mask:
+        return seeker_keys >> np.uint64(11) < self.share * 2**53
+
+
+@dataclass(frozen=True)
+class Block:
+    seekers: Ints  # rows of the whole market
+    seeker_keys: Keys
+    jobs: Ints
+    scores: Floats  # (seekers, jobs)
+    allowed: Mask  # (seekers, jobs); the reader may write to it
+
+    @classmethod
+    def empty(cls) -> Self:
+        rows, pairs = np.empty(0, int), np.empty((0, 0), np.float32)
+        return cls(rows, rows.astype(np.uint64), rows, pairs, pairs.astype(bool))
+
+    def only(self, seekers: Mask | Ints | slice = slice(None), jobs: Mask | slice = slice(None)) -> Self:
+        return type(self)(
+            self.seekers[seekers],
+            self.seeker_keys[seekers],
+            self.jobs[jobs],
+            self.scores[seekers][:, jobs],
+            self.allowed[seekers][:, jobs],
+        )
+
+
+class Source(Protocol):
+    @property
+    def jobs(self) -> Jobs: ...
+    def blocks(self, search: Search) -> Iterator[Block]:
+        """Every seeker that the search includes is in exactly one block."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    rows: Ints  # where its seekers stand in the whole market
+    market: Market  # these seekers, and all jobs
+    tiles: list[Tile]
+    scorer: BlockScorer
+    job_encoding: Encoding
+    seeker_encoding: Encoding | None = None
+
+    @property
+    def jobs(self) -> Jobs:
+        return self.market.jobs
+
+    @property
+    def seeker_keys(self) -> Keys:
+        return self.market.seekers.keys
+
+    def encoded(self) -> Self:
+        seekers = self.market.seekers
+        return replace(
+            self,
+            market=replace(self.market, seekers=replace(seekers, records=seekers.records.clear())),
+            seeker_encoding=self.scorer.encode_seekers(seekers, self.job_encoding),
+        )
+
+    def blocks(self, search: Search) -> Iterator[Block]:
+        wanted = self.jobs.available(self.market.now) & (True if search.jobs is None else search.jobs)
+        for tile in self.tiles:
+            if not len(rows := tile.rows[search.includes(self.seeker_keys[tile.rows])]):
+                continue
+            jobs = np.flatnonzero(wanted & tile.within_reach(self.market.seekers, self.jobs))
+            if isinstance(tile, Cluster) and search.breadth and search.breadth < len(jobs):
+                yield from self._pruned(rows, jobs, self._promising(tile, jobs, search.breadth, search.prices))
+            else:
+                yield from self._scored(rows, jobs)
+
+    def _promising(self, tile: Cluster, jobs: Ints, breadth: int, prices: tuple[Floats, ...]) -> Ints:
+        scores = np.nan_to_num((self.job_encoding["vector"] @ tile.centroid)[jobs], copy=False, nan=-np.inf)
+        best = [np.argpartition(scores - charged[jobs], -breadth)[-breadth:] for charged in prices]
+        return jobs[np.unique(best)]
+
+    def _pruned(self, rows: Ints, jobs: Ints, promising: Ints) -> Iterator[Block]:
+        """A seeker whose own limits rule out most of the promising jobs is scored against all."""
+        seekers = self.market.seekers
+        choosy = seekers.contract_types.lengths[rows] + seekers.blocked_employers.lengths[rows] > 0
+        choosy[choosy] = eligible(self.market, rows[choosy], promising).mean(axis=1) < 0.25
+        yield from self._scored(rows[~choosy], promising)
+        yield from self._scored(rows[choosy], jobs)
+
+    def _scored(self, rows: Ints, jobs: Ints) -> Iterator[Block]:
+        assert self.seeker_encoding is not None
+        if not len(rows):
+            return
+        encoded_jobs = self.job_encoding if len(jobs) == len(self.jobs) else self.job_encoding.take(jobs)
+        for piece in pieces(rows, max(BLOCK_PAIRS // max(len(jobs), 1), BLOCK_SEEKERS)):
+            allowed = eligible(self.market, piece, jobs)
+            scores = np.empty(allowed.shape, np.float32)
+            if len(jobs):
+                scores = self.scorer.score(self.seeker_encoding.take(piece), encoded_jobs, allowed)
+            yield Block(self.rows[piece], self.seeker_keys[piece], jobs, scores, allowed)

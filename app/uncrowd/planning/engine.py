@@ -1,0 +1,93 @@
+"""A market cut into shards, and the passes over it that every policy shares."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from uncrowd.arrays import Floats
+from uncrowd.market.market import Market
+from uncrowd.planning.blocks import BlockScorer, Search, Shard, Source
+from uncrowd.planning.drafts import Draft, agreement, draft
+from uncrowd.planning.remembered import Remembered
+from uncrowd.planning.sharding import deal, make_tiles
+from uncrowd.planning.shortlisting import Shortlisted, shortlist
+from uncrowd.planning.tiles import Cluster
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.shortlist import Shards
+
+Progress = Callable[[str, float], None]
+Piece = TypeVar("Piece")
+
+SHARD_SEEKERS = 100_000  # at most: while a shard's shortlists are joined, they take twice their room
+REMEMBERED_PAIRS = 100_000_000
+CHECKED_SEEKERS = 500
+FIRST_BREADTH = 4096
+WANTED_RECALL = 0.99
+
+
+class Workers(Protocol):
+    """Threads, or a cluster."""
+
+    @property
+    def count(self) -> int: ...
+    def hold(self, shards: list[Piece]) -> Shards[Piece]: ...
+
+
+class Engine:
+    def __init__(self, market: Market, scorer: BlockScorer, workers: Workers) -> None:
+        self.market, self.scorer, self._workers = market, scorer, workers
+        self.openings = market.jobs.openings_at(market.now)
+        self.seeker_count = int(market.seekers.active.sum())
+        self.job_encoding = scorer.encode_jobs(market.jobs)
+        self._tiles = make_tiles(market, scorer, self.job_encoding)
+        self.centroids = [tile.centroid for tile in self._tiles if isinstance(tile, Cluster)]
+        self.breadth = FIRST_BREADTH if self.centroids else None
+
+    @cached_property
+    def sources(self) -> Shards[Source]:
+        count = max(min(2 * self._workers.count, self.seeker_count // 250), self.seeker_count // SHARD_SEEKERS + 1)
+        shards = deal(self.market, self.scorer, self.job_encoding, self._tiles, count)
+        encoded = self._workers.hold(shards).derive(Shard.encoded)
+        small = self.seeker_count * len(self.market.jobs) <= REMEMBERED_PAIRS
+        if self.scorer.max_related or (small and not self.scorer.inner_product):
+            return encoded.derive(Remembered.of)
+        return encoded
+
+    def search(self, share: float = 1.0, prices: Floats | None = None) -> Search:
+        """A cluster looks at its best jobs and, where the floor weakens prices, at its best under weaker ones too."""
+        strengths = [0.0] if prices is None else [0.0, 0.5, 1.0]
+        charged = np.zeros(len(self.openings)) if prices is None else prices
+        return Search(share, breadth=self.breadth, prices=tuple((each * charged).astype("f4") for each in strengths))
+
+    def shortlists(self, rule: Rule, prices: Floats | None, width: int, share: float = 1.0) -> Shards[Shortlisted]:
+        width = max(min(width, np.count_nonzero(self.openings)), min(rule.k, np.count_nonzero(self.openings)), 1)
+        if self.breadth:
+            self._widen(rule, prices, width)
+        return self.sources.derive(shortlist, self.search(share, prices), rule, prices, width)
+
+    def draft(self, shortlists: Shards[Shortlisted], rule: Rule, prices: Floats, depth: int) -> Draft:
+        return Draft.assemble(shortlists.collect(draft, rule, prices, depth), len(self.market.seekers))
+
+    def exact_share(self, drafted: Draft, rule: Rule, prices: Floats) -> float:
+        """On a sample, how much of these lists an exact search at these prices would give too."""
+        if drafted.complete.all() and not self.breadth:
+            return 1.0
+        return agreement(drafted, self._sampled(Search(), rule, prices, 2 * rule.k), rule.k)
+
+    def _widen(self, rule: Rule, prices: Floats | None, width: int) -> None:
+        """Let clusters look at more jobs until a sample of their lists, and of their reference scores, is right."""
+        exact = self._sampled(Search(), rule, prices, width)
+        while self.breadth and self.breadth < len(self.openings):
+            pruned = self._sampled(self.search(prices=prices), rule, prices, width)
+            error = np.abs(pruned.relevance - exact.relevance).sum() / (exact.relevance.sum() or 1)
+            if agreement(pruned, exact, rule.k) >= WANTED_RECALL and error <= 1 - WANTED_RECALL:
+                return
+            self.breadth *= 2
+
+    def _sampled(self, search: Search, rule: Rule, prices: Floats | None, width: int) -> Draft:
+        sample = replace(search, share=min(CHECKED_SEEKERS / max(self.seeker_count, 1), 1))
+        shortlists = self.sources.derive(shortlist, sample, rule, prices, width)
+        return self.draft(shortlists, rule, np.zeros(len(self.openings)) if prices is None else prices, rule.k)

@@ -1,0 +1,47 @@
+"""Refusing a solve that would not fit in memory, rather than being killed halfway."""
+
+from pathlib import Path
+
+import psutil
+
+from uncrowd.errors import UncrowdError
+from uncrowd.transport.costs import CAP
+from uncrowd.transport.policy import Policy
+
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+class NotEnoughMemory(UncrowdError):
+    """The solve was refused before it began."""
+
+
+def estimate_bytes(seekers: int, jobs: int, policy: Policy, depth: int, on_cluster: bool = False) -> int:
+    """What a solve needs beyond the market itself."""
+    lists = 16 * (depth + 3 * policy.k) + 100
+    shortlists = 18 * min(jobs, max(64 + 3 * policy.k, depth + policy.k))
+    if policy.name in ("carot", "hires"):
+        shortlists += 14 * min(jobs, CAP)
+    return seekers * (lists + (0 if on_cluster else shortlists)) + 1000 * jobs
+
+
+def available_bytes() -> int:
+    """What the machine has free, or what is left under a container's limit if that is less."""
+    free = psutil.virtual_memory().available
+    limit = _CGROUP / "memory.max"
+    if limit.exists() and (most := limit.read_text().strip()).isdigit():
+        held = dict(line.split() for line in (_CGROUP / "memory.stat").read_text().splitlines())
+        return min(free, int(most) - int(held["anon"]))
+    return free
+
+
+def require_memory(seekers: int, jobs: int, policy: Policy, depth: int, on_cluster: bool) -> None:
+    needed, available = estimate_bytes(seekers, jobs, policy, depth, on_cluster), available_bytes()
+    if needed <= available:
+        return
+    ways = ["add memory", "lower k"]
+    ways += [] if policy.name in ("balanced", "greedy") else ["use the balanced policy"]
+    ways += [] if on_cluster else ["set UNCROWD_DASK_SCHEDULER to solve on a cluster"]
+    raise NotEnoughMemory(
+        f"Solving for {seekers:,} seekers needs about {needed / 1e9:.1f} GB, and {available / 1e9:.1f} GB are free. "
+        f"You can {', '.join(ways[:-1])} or {ways[-1]}."
+    )

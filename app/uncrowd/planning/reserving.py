@@ -1,0 +1,64 @@
+"""The passes that find seekers for the jobs that are owed slots."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.planning.blocks import Search, Source
+from uncrowd.planning.drafts import Draft
+from uncrowd.planning.engine import Engine
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.measures import count_loads
+from uncrowd.transport.reach import Offers, Reservations, Terms, owed_slots
+
+MAX_ROUNDS = 5
+SPARE_OFFERS = 12
+
+
+def reserve(engine: Engine, drafted: Draft, rule: Rule, min_load: float | None) -> tuple[Mask, int]:
+    """Write reservations into the draft. Returns their places, and how many related jobs are still owed slots."""
+    loads = count_loads(drafted.jobs[:, : rule.k], len(engine.openings))
+    owed = owed_slots(engine.openings, int(loads.sum()), min_load) * drafted.related_jobs
+    lists = Reservations(
+        jobs=drafted.jobs,
+        scores=drafted.scores,
+        last_free=np.full(len(drafted.jobs), rule.k - 1),
+        # A seeker whose best jobs are all equal takes only another as good.
+        relevance=np.maximum(drafted.relevance, 1e-30),
+        room=np.where(drafted.relevance > 0, 1 - rule.kept_share - drafted.losses(), 0),
+        loads=loads,
+        owed=owed,
+        employers=engine.market.jobs.employers,
+        k=rule.k,
+        employer_limit=rule.employer_limit,
+    )
+    hopeful = loads < owed
+    search = Search(breadth=engine.breadth, prices=(_best_centroid_scores(engine),) if hopeful.any() else ())
+    for round_ in range(MAX_ROUNDS):
+        if not hopeful.any():
+            break
+        counts = hopeful * (loads + (3 * (owed - loads) + SPARE_OFFERS) * 2**round_)
+        offers = Offers.merged(engine.sources.collect(_offers, replace(search, jobs=hopeful), counts, lists.terms()))
+        lists.accept(offers)
+        hopeful &= (loads < owed) & ~offers.exhaustive()
+    places = np.arange(drafted.jobs.shape[1])
+    return (places > lists.last_free[:, None]) & (places < rule.k), int(np.count_nonzero(loads < owed))
+
+
+def _offers(source: Source, search: Search, counts: Ints, terms: Terms) -> Offers:
+    offers = Offers.wanted(counts)
+    for block in source.blocks(search):
+        offers.consider(
+            block.scores, block.allowed, block.seekers, block.seeker_keys, block.jobs, source.jobs.keys, terms
+        )
+    return offers
+
+
+def _best_centroid_scores(engine: Engine) -> Floats:
+    """Taken as prices, these make each cluster look at the jobs that it suits better than other clusters do."""
+    best = np.full(len(engine.openings), -np.inf, np.float32)
+    for start in range(0, len(engine.centroids), 32):
+        scores = np.array(engine.centroids[start : start + 32]) @ engine.job_encoding["vector"].T
+        best = np.fmax(best, scores.max(axis=0))
+    return np.nan_to_num(best, neginf=0)

@@ -1,0 +1,69 @@
+"""The passes of the `carot` policy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncrowd.arrays import Floats, Mask
+from uncrowd.planning.blocks import Search, Source
+from uncrowd.planning.engine import Engine, Progress
+from uncrowd.planning.picks import Picks, padded, take
+from uncrowd.planning.shortlisting import note_related
+from uncrowd.planning.solution import Solution
+from uncrowd.transport.carot import TOLERANCE, BestScores, CostRows, price_transport
+from uncrowd.transport.costs import CAP, Costs
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.policy import Policy
+from uncrowd.transport.shortlist import Shards
+
+TIGHT_PAIRS, TIGHT_TOLERANCE = 1_000_000, 1e-6  # a market this small is solved more tightly, at next to no cost
+
+
+@dataclass(frozen=True)
+class _Best(BestScores):
+    related_jobs: Mask
+
+
+def solve_carot(engine: Engine, policy: Policy, depth: int, progress: Progress) -> Solution:
+    progress("Shortlisting", 0.1)
+    rows, costs, mass = cost_rows(engine, policy)
+    progress("Solving the transport", 0.4)
+    small = engine.seeker_count * min(len(mass), CAP) <= TIGHT_PAIRS
+    pricing = price_transport(rows, mass, policy.epsilon, costs.top, TIGHT_TOLERANCE if small else TOLERANCE)
+    del rows
+
+    progress("Listing", 0.7)
+    rule = Rule(policy.k, policy.employer_limit, costs=costs)
+    shortlists = engine.shortlists(rule, pricing.prices, depth + policy.k)
+    return Solution(rule, pricing, engine.draft(shortlists, rule, pricing.prices, depth))
+
+
+def cost_rows(engine: Engine, policy: Policy) -> tuple[Shards[CostRows], Costs, Floats]:
+    """Each seeker's capped costs, how they were made, and the job marginal without the jobs related to nobody."""
+    best = engine.sources.derive(_best_scores, engine.search(), min(CAP, len(engine.openings)))
+    lows, highs, depths, related = zip(*best.collect(_extent), strict=True)
+    low, high = (min(lows), max(highs)) if max(depths) else (0.0, 0.0)
+    costs = Costs(policy.cost, low, high, max(depths), policy.normalize)
+    return best.derive(CostRows.of, costs), costs, engine.openings * np.logical_or.reduce(related).astype(float)
+
+
+def _best_scores(source: Source, search: Search, width: int) -> _Best:
+    related = np.zeros(len(source.jobs), bool)
+    index = np.uint16 if len(source.jobs) <= 2**16 else np.uint32  # sweeps are bound by memory
+    jobs, scores = [np.empty((0, width), index)], [np.empty((0, width), np.float32)]
+    for block in source.blocks(search):
+        note_related(block, related)
+        picks = Picks(block, source.jobs, Rule(1))
+        picks.add(width)
+        columns = padded(picks.columns, max(width, 1), -1)
+        picked = take(block.scores, columns, -np.inf)
+        order = np.argsort(-picked, axis=1)[columns[:, 0] >= 0]
+        columns, picked = (np.take_along_axis(table[columns[:, 0] >= 0], order, 1) for table in (columns, picked))
+        jobs.append(np.append(block.jobs, 0).astype(index)[columns[:, :width]])
+        scores.append(np.where(columns >= 0, picked, np.nan)[:, :width])
+    return _Best(np.concatenate(jobs), np.concatenate(scores), related)
+
+
+def _extent(best: _Best) -> tuple[float, float, int, Mask]:
+    low, high = np.nanmin(best.scores, initial=np.inf), best.scores[:, :1].max(initial=-np.inf)
+    return float(low), float(high), int((~np.isnan(best.scores).all(axis=0)).sum()), best.related_jobs
