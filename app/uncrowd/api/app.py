@@ -1,19 +1,69 @@
 """The application factory."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
+from pydantic.json_schema import models_json_schema
 
-from uncrowd.api import operations
+from uncrowd.api import admin, bulk, lists, operations, records
 from uncrowd.api.problems import answer_with_problems
 from uncrowd.api.routing import RouteOnRawPath
+from uncrowd.market.records import MODELS
+from uncrowd.messages.base import Problem
+from uncrowd.serving.candidates import CandidatePool
+from uncrowd.serving.job_pages import JobPages
+from uncrowd.serving.recommender import Recommender
+from uncrowd.serving.scorers import Scorers
+from uncrowd.serving.served import Tally
 from uncrowd.settings import Settings
+from uncrowd.store.mirror import Mirror
+from uncrowd.store.store import Store
+
+SUMMARY = "Job recommendations that spread applications over the openings."
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Adds the models that routes name only by reference."""
+        models = [(model, "validation") for model in (Problem, *MODELS.values())]
+        _, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
+        document = super().openapi()
+        document["components"]["schemas"] |= schemas["$defs"]
+        return document
 
 
 def create_app(settings: Settings) -> FastAPI:
-    app = FastAPI(title="Uncrowd", version=version("uncrowd"), redirect_slashes=False, redoc_url=None)
-    app.state.settings = settings
+    app = _Application(
+        title="Uncrowd",
+        summary=SUMMARY,
+        version=version("uncrowd"),
+        lifespan=_lifespan,
+        redirect_slashes=False,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.settings, app.state.timezone = settings, settings.timezone
+    app.router.routes.insert(0, lists.busiest_route)  # routes are tried in order
+    for router in (lists.router, records.jobs, records.seekers, bulk.router, admin.router):
+        app.include_router(router)
     app.add_middleware(RouteOnRawPath)
     answer_with_problems(app)
     operations.install(app, settings)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    """Nothing here waits for Redis, so a process starts while it is down, and recovers with it."""
+    state, settings = app.state, app.state.settings
+    async with Store(settings) as store:
+        mirror, scorers, tally = Mirror(store), Scorers(), Tally(store)
+        state.store, state.mirror = store, mirror
+        state.recommender = Recommender(mirror, scorers, tally, settings)
+        state.candidate_pool = CandidatePool(store, mirror, scorers)
+        state.job_pages = JobPages(store, mirror, scorers, settings)
+        async with tally.flushing():
+            yield

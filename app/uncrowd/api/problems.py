@@ -10,12 +10,20 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from uncrowd.errors import BadInput, Conflict, NotFound, TooLarge, Unavailable, UncrowdError
+from uncrowd.files.bodies import UnsupportedType
 from uncrowd.messages.base import Fault, Problem
 
 MEDIA_TYPE = "application/problem+json"
 MAX_FAULTS = 20
 
-_STATUSES: dict[type[Exception], int] = {TooLarge: 413, BadInput: 422, NotFound: 404, Conflict: 409, Unavailable: 503}
+_STATUSES: dict[type[Exception], int] = {
+    UnsupportedType: 415,
+    TooLarge: 413,
+    BadInput: 422,
+    NotFound: 404,
+    Conflict: 409,
+    Unavailable: 503,
+}
 
 
 def problem_response(

@@ -7,12 +7,13 @@ from urllib.parse import unquote
 import orjson
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, ConfigDict
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from uncrowd.api.problems import problems
 from uncrowd.errors import TooLarge
 from uncrowd.market import limits
+from uncrowd.market.records import JobFields, SeekerFields
 
 Handler: TypeAlias = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -21,6 +22,18 @@ PathId = Annotated[
     Path(min_length=1, max_length=limits.ID_CHARACTERS, description="Percent-encoded."),
     BeforeValidator(lambda segment: unquote(segment, errors="strict")),
 ]
+
+
+class JobBody(JobFields):
+    """A job. Its id may be left to the path."""
+
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a body whose schema is built late
+
+
+class SeekerBody(SeekerFields):
+    """A seeker. Their id may be left to the path."""
+
+    model_config = JobBody.model_config
 
 
 class RouteOnRawPath:
@@ -65,6 +78,13 @@ class _JsonRoute(APIRoute):
             return await handle(_JsonRequest(request, await read_body(request, limits.ROW_BYTES)))
 
         return handle_json if self.body_field else handle
+
+
+def raw_body(media_type: str) -> dict[str, Any]:
+    """The OpenAPI description of a body that the route reads for itself."""
+    return {
+        "requestBody": {"required": True, "content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}
+    }
 
 
 def new_router(tag: str, prefix: str = "/v1") -> APIRouter:

@@ -1,12 +1,11 @@
 """Asking for ranked lists, and what comes back."""
 
 import os
-from datetime import datetime
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from uncrowd.market.records import Id
+from uncrowd.market.values import Id, Text, Time
 from uncrowd.messages.base import Reply, Strict
 from uncrowd.messages.records import StoredJob
 
@@ -17,6 +16,12 @@ MAX_JOB_IDS = 1000
 Ranking = Literal["plan", "greedy"]
 PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, description="How many items to return.")]
 JobIds = Annotated[tuple[Id, ...], Field(max_length=MAX_JOB_IDS)]
+
+Include = Annotated[Literal["job"] | None, Field(description="`job` adds each job's record.")]
+_Names = Annotated[tuple[Text, ...], Field(max_length=100)]
+Names = Annotated[
+    _Names, BeforeValidator(lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=_Names)
+]
 
 _NO_PLAN = "none"
 
@@ -35,20 +40,20 @@ def credited_to(recommendation_id: str | None) -> tuple[str | None, str]:
 
 class ViewOptions(Strict):
     ranking: Ranking = Field("plan", description="`greedy` ranks by score alone, for a trial against the plan.")
-    include: Literal["job"] | None = Field(None, description="`job` adds each job's record.")
+    include: Include = None
     explain: bool = Field(False, description="Add the reasons for each job, in words.")
 
 
 class FilterOptions(ViewOptions):
     n: PageSize = 10
-    contract_type: tuple[str, ...] = Field((), max_length=100, description="Only jobs with one of these contracts.")
+    contract_type: Names = Field((), description="Only jobs with one of these contracts.")
     remote: bool | None = Field(None, description="Only remote jobs, or only those on site.")
     max_distance_km: float | None = Field(None, ge=0, description="Only jobs this near, or remote.")
-    posted_after: datetime | None = Field(None, description="Only jobs posted after this time.")
+    posted_after: Time | None = Field(None, description="Only jobs posted after this time.")
 
 
 class ListOptions(FilterOptions):
-    exclude: JobIds = Field((), description="Jobs to leave out.")
+    exclude: tuple[str, ...] = Field((), description="Jobs to leave out. Repeat it, or separate the ids by commas.")
     cursor: str | None = Field(None, description="The previous page's `next_cursor`.")
 
 
@@ -60,6 +65,15 @@ class BatchRequest(FilterOptions):
 class RankRequest(ViewOptions):
     seeker_id: Id
     job_ids: JobIds
+
+
+class CandidateOptions(Strict):
+    n: PageSize = 10
+
+
+class SimilarOptions(Strict):
+    n: PageSize = 10
+    include: Include = None
 
 
 class Reason(Reply):

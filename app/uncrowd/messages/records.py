@@ -5,7 +5,8 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import Field
 
-from uncrowd.messages.base import Reply
+from uncrowd.market.values import Id, Text
+from uncrowd.messages.base import Reply, Strict
 
 Record = TypeVar("Record")
 
@@ -73,6 +74,26 @@ class SeekerData(StoredSeeker):
 class Page(Reply, Generic[Record]):
     items: list[Record]
     next_cursor: str | None
+
+
+class BulkOptions(Strict):
+    batch: Id | None = Field(None, description="Only stage the rows, under this name, for a commit.")
+
+
+class EventOptions(Strict):
+    live: bool = Field(True, description="False for history: an event without a timestamp then stays undated.")
+
+
+class CommitOptions(Strict):
+    feed: Text | None = Field(None, description="The feed that the jobs replace; without it, the jobs with no feed.")
+    force: bool = Field(False, description="Go ahead although over half would go, or a row had no readable id.")
+    dry_run: bool = Field(False, description="Only count what would change.")
+
+
+class CommitRequest(Strict):
+    keep: list[Id | tuple[Id, Id]] = Field(
+        default_factory=list, description="Records to leave as they are: ids or, for scores, [seeker_id, job_id]."
+    )
 
 
 class RejectedRow(Reply):

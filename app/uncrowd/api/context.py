@@ -1,0 +1,29 @@
+"""What a route may ask for."""
+
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from fastapi import Depends, Request
+
+from uncrowd.serving.candidates import CandidatePool
+from uncrowd.serving.job_pages import JobPages
+from uncrowd.serving.recommender import Recommender
+from uncrowd.settings import Settings
+from uncrowd.store.mirror import Mirror
+from uncrowd.store.store import Store
+
+
+def _from_state(name: str) -> Any:
+    async def provide(request: Request) -> Any:  # FastAPI would run a plain function in a thread
+        return getattr(request.app.state, name)
+
+    return Depends(provide)
+
+
+TheSettings = Annotated[Settings, _from_state("settings")]
+TheTimezone = Annotated[ZoneInfo, _from_state("timezone")]
+TheStore = Annotated[Store, _from_state("store")]
+TheMirror = Annotated[Mirror, _from_state("mirror")]
+TheRecommender = Annotated[Recommender, _from_state("recommender")]
+TheCandidatePool = Annotated[CandidatePool, _from_state("candidate_pool")]
+TheJobPages = Annotated[JobPages, _from_state("job_pages")]

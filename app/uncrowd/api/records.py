@@ -1,0 +1,103 @@
+"""Jobs and seekers, one at a time or a page at a time."""
+
+from datetime import tzinfo
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import Field
+
+from uncrowd.api.context import TheStore, TheTimezone
+from uncrowd.api.problems import problems
+from uncrowd.api.routing import JobBody, PathId, SeekerBody, new_router
+from uncrowd.errors import BadInput
+from uncrowd.market.records import Fields, Profile
+from uncrowd.messages.lists import PageSize
+from uncrowd.messages.records import Page, SeekerData, StoredJob, StoredSeeker
+
+jobs = new_router("Jobs", "/v1/jobs")
+seekers = new_router("Seekers", "/v1/seekers")
+
+PAGE_SIZE = 100
+Cursor = Annotated[str | None, Query(description="The previous page's `next_cursor`.")]
+Parts = Annotated[
+    tuple[Annotated[str, Field(pattern=r"^(events|scores)(,(events|scores))?$")], ...],
+    Query(description="`events`, `scores`, or `events,scores`."),
+]
+
+
+@jobs.get("")
+async def list_jobs(store: TheStore, n: PageSize = PAGE_SIZE, cursor: Cursor = None) -> Page[StoredJob]:
+    records, cursor = await store.jobs.page(cursor, n)
+    return Page[StoredJob](items=[StoredJob(**record) for record in records], next_cursor=cursor)
+
+
+@jobs.get("/{job_id}", responses=problems(404))
+async def get_job(job_id: PathId, store: TheStore) -> StoredJob:
+    return StoredJob(**await store.jobs.get(job_id))
+
+
+@jobs.put("/{job_id}")
+async def put_job(job_id: PathId, job: JobBody, store: TheStore, timezone: TheTimezone) -> StoredJob:
+    """Create the job, or replace it whole."""
+    record, _ = await store.jobs.put(job_id, _changes(job_id, job, timezone))
+    return StoredJob(**record)
+
+
+@jobs.patch("/{job_id}", responses=problems(404))
+async def patch_job(job_id: PathId, job: JobBody, store: TheStore, timezone: TheTimezone) -> StoredJob:
+    """Change the fields supplied. Null clears one."""
+    return StoredJob(**await store.jobs.patch(job_id, _changes(job_id, job, timezone)))
+
+
+@jobs.delete("/{job_id}", status_code=204, responses=problems(404))
+async def delete_job(job_id: PathId, store: TheStore) -> None:
+    """Remove the job. Its events are kept."""
+    await store.jobs.delete(job_id)
+
+
+@seekers.get("")
+async def list_seekers(store: TheStore, n: PageSize = PAGE_SIZE, cursor: Cursor = None) -> Page[StoredSeeker]:
+    records, cursor = await store.seekers.page(cursor, n)
+    return Page[StoredSeeker](items=[StoredSeeker(**record) for record in records], next_cursor=cursor)
+
+
+@seekers.get("/{seeker_id}", responses=problems(404))
+async def get_seeker(seeker_id: PathId, store: TheStore, include: Parts = ()) -> SeekerData:
+    """With `include=events,scores`, all that is held about the seeker."""
+    record, parts = await store.seekers.get(seeker_id), ",".join(include).split(",")
+    if "events" in parts:
+        record["events"], record["exclusions"] = await store.events.of_seeker(seeker_id)
+    if "scores" in parts:
+        record["scores"] = await store.scores.of_seeker(seeker_id)
+    return SeekerData(**record)
+
+
+@seekers.put("/{seeker_id}", responses=problems(409))
+async def put_seeker(
+    seeker_id: PathId,
+    seeker: SeekerBody,
+    store: TheStore,
+    timezone: TheTimezone,
+    recreate: Annotated[bool, Query(description="Allow the id of a seeker who was erased.")] = False,
+) -> StoredSeeker:
+    """Create the seeker, or replace their profile whole. Their events and scores stay."""
+    record, _ = await store.seekers.put(seeker_id, _changes(seeker_id, seeker, timezone), recreate=recreate)
+    return StoredSeeker(**record)
+
+
+@seekers.patch("/{seeker_id}", responses=problems(404))
+async def patch_seeker(seeker_id: PathId, seeker: SeekerBody, store: TheStore, timezone: TheTimezone) -> StoredSeeker:
+    """Change the fields supplied. Null clears one."""
+    return StoredSeeker(**await store.seekers.patch(seeker_id, _changes(seeker_id, seeker, timezone)))
+
+
+@seekers.delete("/{seeker_id}", status_code=204)
+async def erase_seeker(seeker_id: PathId, store: TheStore) -> None:
+    """Erase the seeker, known or not. Later rows that name them are dropped."""
+    await store.seekers.delete(seeker_id)
+
+
+def _changes(id_in_path: str, record: Profile, timezone: tzinfo) -> Fields:
+    if record.id not in (None, id_in_path):
+        raise BadInput("id: is not the one in the path")
+    return record.changes(timezone) | {"id": id_in_path}

@@ -1,0 +1,36 @@
+"""What one request asks to leave out, on top of what is not eligible."""
+
+from datetime import tzinfo
+
+import numpy as np
+
+from uncrowd.arrays import Ints, Mask
+from uncrowd.market.columns import epoch_seconds
+from uncrowd.market.geography import cosine_at, cosines, places
+from uncrowd.market.jobs import Jobs
+from uncrowd.market.keys import name_keys
+from uncrowd.market.records import Fields, to_table
+from uncrowd.market.values import instant
+from uncrowd.messages.lists import FilterOptions
+
+
+def has_filters(options: FilterOptions) -> bool:
+    unset = options.remote is None and options.max_distance_km is None and options.posted_after is None
+    return any(options.contract_type) or not unset
+
+
+def passes_filters(jobs: Jobs, rows: Ints, options: FilterOptions, seeker: Fields, timezone: tzinfo) -> Mask:
+    """As in eligibility, a remote job or an unknown distance is never too far."""
+    passes = np.ones(len(rows), bool)
+    if any(options.contract_type):
+        wanted = [*options.contract_type, *",".join(options.contract_type).split(",")]
+        passes &= np.isin(jobs.contract_types[rows], name_keys(wanted))
+    if options.remote is not None:
+        passes &= jobs.remote[rows] == options.remote
+    if options.posted_after is not None:
+        passes &= epoch_seconds(jobs.records["posted_at"][rows]) > instant(options.posted_after, timezone).timestamp()
+    if options.max_distance_km is not None:
+        home = places(to_table("seekers", [seeker]))
+        too_far = cosines(home, jobs.places[rows])[0] < cosine_at(np.array(options.max_distance_km))
+        passes &= ~too_far | jobs.remote[rows]
+    return passes

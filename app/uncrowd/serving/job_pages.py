@@ -1,0 +1,70 @@
+"""What a job's own page shows: jobs like it, and its load."""
+
+import time
+
+import numpy as np
+
+from uncrowd.errors import NotFound
+from uncrowd.market.ragged import Ragged
+from uncrowd.market.schema import EVENT_TYPES
+from uncrowd.market.seekers import EVENT, Seekers
+from uncrowd.messages.lists import JobLoad, SimilarOptions
+from uncrowd.serving.items import Json, add_records, make_items
+from uncrowd.serving.live import NO_ROWS, LiveScores
+from uncrowd.serving.ordering import cut_page
+from uncrowd.serving.scorers import Scorers
+from uncrowd.serving.selection import pricing
+from uncrowd.settings import Settings
+from uncrowd.store.mirror import Mirror
+from uncrowd.store.store import Store
+from uncrowd.store.view import View
+
+_SHARED_FIELDS = ("id", "title", "description", "skills", "occupation", "location", "latitude", "longitude", "vector")
+
+
+def job_row(view: View, job_id: str) -> int:
+    if job_id not in view.row_of:
+        raise NotFound(f"There is no job {job_id!r}.")
+    return view.row_of[job_id]
+
+
+class JobPages:
+    def __init__(self, store: Store, mirror: Mirror, scorers: Scorers, settings: Settings) -> None:
+        self._store, self._mirror, self._scorers, self._settings = store, mirror, scorers, settings
+
+    async def similar(self, job_id: str, options: SimilarOptions) -> Json:
+        """What would suit a seeker who has this ad for a profile and has applied to it, by score alone."""
+        view = await self._mirror.view()
+        row = job_row(view, job_id)
+        applied = np.array([(row, EVENT_TYPES.index("apply"), np.nan)], EVENT)
+        seeker = Seekers.from_records(view.jobs.records[row].select(_SHARED_FIELDS), Ragged(np.arange(2), applied))
+        live = LiveScores.compute(view.jobs, seeker, *await self._scorers.for_seekers(view, seeker)).related_but(row)
+        if not len(live.rows):  # given scores say nothing of two jobs, and a new ad has no applicants to go by
+            live = LiveScores.compute(view.jobs, seeker, *await self._scorers.stand_in("content", view)).related_but(
+                row
+            )
+        rule, no_prices = pricing(view, "greedy", self._settings)
+        ordering = live.rank(rule, no_prices, len(live.rows))
+        page = cut_page(ordering, options.n, NO_ROWS, view.jobs.employers, rule.employer_limit).jobs
+        items = make_items(view, page, view.prices, 1, live.scorer.unrelated_score)
+        if options.include:
+            add_records(items, view, page)
+        return {"job_id": job_id, "items": items}
+
+    async def load(self, job_id: str) -> JobLoad:
+        view = await self._mirror.view()
+        row = job_row(view, job_id)
+        applicants = await self._store.events.of_job(job_id, time.time())
+        return JobLoad(
+            job_id=job_id,
+            plan_id=view.plan.id if view.plan else None,
+            openings_left=view.record(row)["openings_left"],
+            price=view.prices[row],
+            exposure=view.loads[row],
+            greedy_exposure=view.greedy_loads[row],
+            fair_share=view.loads.sum() * view.openings_planned[row] / max(view.openings_planned.sum(), 1),
+            served=await self._store.served.of_job(job_id),
+            applications=applicants.applications,
+            pending_applications=applicants.pending,
+            hires=applicants.hires,
+        )

@@ -1,0 +1,179 @@
+"""A seeker's list at request time. Replies have the shapes of `messages.lists`."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import orjson
+
+from uncrowd.arrays import Ints
+from uncrowd.errors import NotFound
+from uncrowd.market.records import Fields, patched, to_table
+from uncrowd.market.seekers import Seekers
+from uncrowd.messages.lists import BatchRequest, FilterOptions, RankRequest, ViewOptions, new_recommendation_id
+from uncrowd.serving.cursor import MAX_SHOWN, write_cursor
+from uncrowd.serving.items import Json, add_explanations, add_records, make_items
+from uncrowd.serving.live import NO_ROWS, LiveScores
+from uncrowd.serving.ordering import Ordering, Page
+from uncrowd.serving.reader import Reader, Reading
+from uncrowd.serving.reasons import explain
+from uncrowd.serving.scorers import Scorers
+from uncrowd.serving.selection import Selection, pricing, reserved_rows
+from uncrowd.serving.served import Tally
+from uncrowd.settings import Settings
+from uncrowd.store.mirror import Mirror
+from uncrowd.store.view import SeekerState, View
+
+
+class Recommender:
+    def __init__(self, mirror: Mirror, scorers: Scorers, tally: Tally, settings: Settings) -> None:
+        self._mirror, self._scorers, self._tally, self._settings = mirror, scorers, tally, settings
+        self._reader = Reader(mirror)
+
+    async def for_seeker(
+        self, seeker_id: str, options: FilterOptions, exclude: Sequence[str], shown: Sequence[int] = ()
+    ) -> Json:
+        """`shown` are the job numbers that a cursor carries."""
+        return await self._for_seeker(seeker_id, await self._reader.read(seeker_id), options, exclude, shown)
+
+    async def for_profile(
+        self, profile: Fields, options: FilterOptions, exclude: Sequence[str], shown: Sequence[int] = ()
+    ) -> Json:
+        """The profile's id, or else its content, draws the ties, so that asking again gives the same list."""
+        view, profile = await self._mirror.view(), patched({}, profile)
+        name = profile.get("id") or orjson.dumps(profile, option=orjson.OPT_SORT_KEYS).decode()
+        live = await self._score(view, Seekers.from_records(to_table("seekers", [profile | {"id": name}])))
+        if "id" not in profile and not live.has_related:  # or every unknown visitor would get the same fallback
+            live = replace(live, key=secrets.randbits(64))
+        page = self._selection(view, profile, options, exclude, shown).from_live(live)
+        return await self._reply(view, profile.get("id"), page, "live", options, shown, live)
+
+    async def for_batch(self, request: BatchRequest) -> Json:
+        readings = await asyncio.gather(*map(self._reader.read, request.seeker_ids))
+        results = []
+        for seeker_id, reading in zip(request.seeker_ids, readings, strict=True):
+            exclude = request.exclude.get(seeker_id, ()) if isinstance(request.exclude, dict) else request.exclude
+            results.append(await self._batch_entry(seeker_id, reading, request, exclude))
+            await asyncio.sleep(0)  # let single requests through
+        return {"results": results}
+
+    async def rank(self, request: RankRequest) -> Json:
+        view, seeker, live = await self._read_and_score(request.seeker_id)
+        rule, prices = pricing(view, request.ranking, self._settings)
+        ordering = live.rank(rule, prices, len(live.rows), reserved_rows(seeker, request.ranking))
+        page = Page(ordering[np.isin(ordering.rows, _rows(view, request.job_ids))], has_more=False, within_limit=True)
+        reply = await self._reply(view, seeker.id, page, "live", request, (), live)
+        ranked = {item["job_id"] for item in reply["items"]}
+        return reply | {"omitted": [job_id for job_id in dict.fromkeys(request.job_ids) if job_id not in ranked]}
+
+    async def _batch_entry(
+        self, seeker_id: str, reading: Reading, options: FilterOptions, exclude: Sequence[str]
+    ) -> Json:
+        _, seeker = reading
+        if seeker and not seeker.active:
+            return {"seeker_id": seeker_id, "status": "inactive", "items": []}
+        try:
+            return await self._for_seeker(seeker_id, reading, options, exclude, ()) | {"status": "ok"}
+        except NotFound:
+            return {"seeker_id": seeker_id, "status": "unknown", "items": []}
+
+    async def _for_seeker(
+        self, seeker_id: str, reading: Reading, options: FilterOptions, exclude: Sequence[str], shown: Sequence[int]
+    ) -> Json:
+        view, seeker = reading
+        selection = self._selection(view, _known(seeker_id, seeker), options, exclude, shown)
+        if not options.explain and (page := selection.from_stored()):
+            return await self._reply(view, seeker_id, page, "plan", options, shown)
+
+        # The second read may bring a newer plan, so nothing of the first is kept.
+        view, seeker, live = await self._read_and_score(seeker_id)
+        selection = self._selection(view, seeker, options, exclude, shown)
+        if page := selection.from_stored():
+            return await self._reply(view, seeker_id, page, "plan", options, shown, live)
+        return await self._reply(view, seeker_id, selection.from_live(live), "live", options, shown, live)
+
+    async def _read_and_score(self, seeker_id: str) -> tuple[View, SeekerState, LiveScores]:
+        view, (found,) = await self._mirror.read([seeker_id], history=True)
+        seeker = _known(seeker_id, found)
+        return view, seeker, await self._score(view, view.seekers([seeker]))
+
+    async def _score(self, view: View, seeker: Seekers) -> LiveScores:
+        return LiveScores.compute(view.jobs, seeker, *await self._scorers.for_seekers(view, seeker))
+
+    def _selection(
+        self,
+        view: View,
+        seeker: SeekerState | Fields,
+        options: FilterOptions,
+        exclude: Sequence[str],
+        shown: Sequence[int],
+    ) -> Selection:
+        shown_rows = unwanted = NO_ROWS
+        if shown:
+            rows = view.table.rows(np.array(shown))
+            shown_rows = unwanted = rows[rows >= 0]
+        if exclude:
+            unwanted = np.concatenate([shown_rows, _rows(view, _separated(view, exclude))])
+        return Selection(view, seeker, options, self._settings, shown_rows, unwanted)
+
+    async def _reply(
+        self,
+        view: View,
+        seeker_id: str | None,
+        page: Page,
+        source: str,
+        options: ViewOptions,
+        shown: Sequence[int],
+        live: LiveScores | None = None,
+    ) -> Json:
+        jobs, first_rank = page.jobs, len(shown) + 1
+        _, prices = pricing(view, options.ranking, self._settings)
+        unrelated_score = 0.0
+        if (unrelated := np.isnan(jobs.scores)).any():
+            unrelated_score = await _unrelated_score(view, live)
+            source = "fallback" if unrelated.all() else source
+        items = make_items(view, jobs, prices, first_rank, unrelated_score)
+        if options.include:
+            add_records(items, view, jobs)
+        if options.explain and live and items:
+            add_explanations(items, explain(live, jobs, prices, first_rank))
+        plan_id = view.plan.id if view.plan else None
+        self._tally.count(plan_id, options.ranking, source, [item["job_id"] for item in items])
+        return {
+            "seeker_id": seeker_id,
+            "recommendation_id": new_recommendation_id(plan_id, options.ranking),
+            "plan_id": plan_id,
+            "ranking": options.ranking,
+            "source": source,
+            "items": items,
+            "next_cursor": _next_cursor(view, jobs, shown) if page.has_more else None,
+        }
+
+
+def _known(seeker_id: str, seeker: SeekerState | None) -> SeekerState:
+    if seeker is None:
+        raise NotFound(f"There is no seeker {seeker_id!r}.")
+    return seeker
+
+
+def _rows(view: View, job_ids: Sequence[str]) -> Ints:
+    return np.array([view.row_of[job_id] for job_id in job_ids if job_id in view.row_of], np.int64)
+
+
+def _separated(view: View, values: Sequence[str]) -> list[str]:
+    """Commas separate ids, except in a value that is itself a job's id."""
+    return [job_id for value in values for job_id in ([value] if value in view.row_of else value.split(","))]
+
+
+def _next_cursor(view: View, page: Ordering, shown: Sequence[int]) -> str | None:
+    numbers = [*shown, *view.table.numbers[page.rows].tolist()]
+    return write_cursor(numbers) if len(numbers) < MAX_SHOWN else None
+
+
+async def _unrelated_score(view: View, live: LiveScores | None) -> float:
+    if live:
+        return live.scorer.unrelated_score
+    assert view.scorer, "a list that was not scored live comes from a plan"
+    return (await view.scorer.encoder()).scorer.unrelated_score

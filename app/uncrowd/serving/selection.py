@@ -1,0 +1,108 @@
+"""Choosing one page for one seeker: from their stored list as far as it holds, then from live scores."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncrowd.arrays import Floats, Ints
+from uncrowd.market.records import Fields
+from uncrowd.messages.lists import FilterOptions, Ranking
+from uncrowd.serving.filters import has_filters, passes_filters
+from uncrowd.serving.live import NO_ROWS, LiveScores
+from uncrowd.serving.ordering import Ordering, Page, cut_page
+from uncrowd.settings import Settings
+from uncrowd.store.view import SeekerState, StoredList, View
+from uncrowd.transport.listing import Rule
+
+SPARE_DEPTH = 100
+"""How far past the page a live ranking goes at first. Ordering every job costs several times as much."""
+
+
+def pricing(view: View, ranking: Ranking, settings: Settings) -> tuple[Rule, Floats]:
+    """The rule and the prices by which to rank. Until there is a plan, both are the greedy ones."""
+    if view.plan and ranking == "plan":
+        return view.plan.rule, view.prices
+    limits = view.plan.rule if view.plan else settings
+    return Rule(limits.k, limits.employer_limit), np.zeros(len(view.jobs))
+
+
+@dataclass(slots=True)
+class Selection:
+    view: View
+    seeker: SeekerState | Fields  # stored, or anonymous
+    options: FilterOptions
+    settings: Settings
+    shown: Ints  # the rows of earlier pages
+    unwanted: Ints  # and those that the request excludes
+
+    def from_stored(self) -> Page | None:
+        """None unless the stored list alone settles the page."""
+        if not (isinstance(self.seeker, SeekerState) and (stored := self._stored_list(self.seeker))):
+            return None
+        size, ordering = self.options.n, self._still_valid(self.seeker, stored)
+        if len(ordering) > size and self._starts_as_planned(ordering, stored):
+            return Page(ordering[:size], has_more=True, within_limit=True)
+        page = self._cut(ordering)
+        return page if page.settled or self._holds_every_job(self.seeker, stored) else None
+
+    def from_live(self, live: LiveScores) -> Page:
+        """Whatever the stored list still offers comes first, so that a longer page extends a shorter one."""
+        head, reserved = Ordering(NO_ROWS, np.empty(0)), NO_ROWS
+        if isinstance(self.seeker, SeekerState):
+            reserved = reserved_rows(self.seeker, self.options.ranking)
+            if stored := self._stored_list(self.seeker):
+                head = self._still_valid(self.seeker, stored)
+                head = head[~np.isnan(head.scores)]  # a job that has become related since goes before the fillers
+        rule, prices = pricing(self.view, self.options.ranking, self.settings)
+
+        def page_at(depth: int) -> Page:
+            return self._cut(head.followed_by(self._wanted(live.rank(rule, prices, depth, reserved))))
+
+        depth = self.options.n + len(self.unwanted) + SPARE_DEPTH
+        page = page_at(depth)
+        return page if page.settled or depth >= len(live.rows) else page_at(len(live.rows))
+
+    def _stored_list(self, seeker: SeekerState) -> StoredList | None:
+        """Events only strike jobs from a stored list, unless they are the first signal that the seeker has given."""
+        if self.options.ranking != "plan" or seeker.edited or seeker.invited or not (stored := seeker.stored):
+            return None
+        return None if seeker.acted and np.isnan(stored.scores).all() else stored
+
+    def _still_valid(self, seeker: SeekerState, stored: StoredList) -> Ordering:
+        """The stored jobs that may be shown, up to the first that was edited since it was scored."""
+        ordering = Ordering(stored.jobs, stored.scores)
+        if not (available := self.view.jobs.available(time.time(), stored.jobs)).all():
+            ordering = ordering[available]
+        if (revised := self.view.revised[ordering.rows]).any():
+            ordering = ordering[: int(revised.argmax())]
+        return self._wanted(ordering.without(seeker.excluded))
+
+    def _wanted(self, ordering: Ordering) -> Ordering:
+        ordering = ordering.without(self.unwanted)
+        if not has_filters(self.options):
+            return ordering
+        fields = self.seeker.fields if isinstance(self.seeker, SeekerState) else self.seeker
+        return ordering[passes_filters(self.view.jobs, ordering.rows, self.options, fields, self.settings.timezone)]
+
+    def _starts_as_planned(self, ordering: Ordering, stored: StoredList) -> bool:
+        """The usual case. The solve has then seen to the employer limit already."""
+        size, plan = self.options.n, self.view.plan
+        if not (plan and size <= plan.rule.k and stored.whole) or len(self.shown):
+            return False
+        return bool(ordering.rows[size - 1] == stored.jobs[size - 1])
+
+    def _holds_every_job(self, seeker: SeekerState, stored: StoredList) -> bool:
+        """A list shorter than the stored depth had every eligible job, and still has if none was added or edited."""
+        view = self.view
+        short = view.plan is not None and stored.whole and len(stored.jobs) < view.plan.depth
+        return short and not seeker.acted and not view.jobs.available(time.time(), np.flatnonzero(view.revised)).any()
+
+    def _cut(self, ordering: Ordering) -> Page:
+        limit = (self.view.plan.rule if self.view.plan else self.settings).employer_limit
+        return cut_page(ordering, self.options.n, self.shown, self.view.jobs.employers, limit)
+
+
+def reserved_rows(seeker: SeekerState, ranking: Ranking) -> Ints:
+    """The jobs for which the plan reserved a slot in this seeker's list."""
+    return seeker.stored.jobs[seeker.stored.reserved] if seeker.stored and ranking == "plan" else NO_ROWS

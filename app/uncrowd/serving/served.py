@@ -1,0 +1,49 @@
+"""Counts of what this process has shown. Reads write nothing, so the counts go to Redis from time to time."""
+
+import asyncio
+import contextlib
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterable
+
+from uncrowd.errors import Unavailable
+from uncrowd.store.store import Store
+
+FLUSH_SECONDS = 1.0
+
+
+class Tally:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._slots: defaultdict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)
+        self._lists: Counter[tuple[str, str]] = Counter()
+
+    def count(self, plan_id: str | None, ranking: str, source: str, job_ids: Iterable[str]) -> None:
+        self._slots[plan_id, ranking].update(job_ids)
+        self._lists[ranking, source] += 1
+
+    async def flush(self) -> None:
+        """Counts that Redis refuses are dropped: it may have taken some, and they must not count twice."""
+        slots, lists = self._slots, self._lists
+        self._slots, self._lists = defaultdict(Counter), Counter()
+        with contextlib.suppress(Unavailable):
+            for (plan_id, ranking), counts in slots.items():
+                await self._store.served.add(plan_id, ranking, counts)
+            await self._store.served.add_lists(lists)
+
+    @contextlib.asynccontextmanager
+    async def flushing(self) -> AsyncIterator[None]:
+        """Flush periodically, and once more at the end."""
+        ending = asyncio.Event()
+
+        async def flush_until_the_end() -> None:
+            while not ending.is_set():
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(ending.wait(), FLUSH_SECONDS)
+                await self.flush()
+
+        task = asyncio.create_task(flush_until_the_end())
+        try:
+            yield
+        finally:
+            ending.set()
+            await task
