@@ -1,1 +1,1 @@
-"""Comparing policies on held-out events, and the report."""
+"""Comparing policies on a portal's own data, and the report on it."""

@@ -1,0 +1,78 @@
+"""`uncrowd evaluate`: compare the policies on a portal's own files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import orjson
+import typer
+
+from uncrowd.cli.console import output, progress_bar, warn
+from uncrowd.cli.market_options import MarketOptions
+from uncrowd.cli.option_groups import with_groups
+from uncrowd.evaluation.grid import Grid
+from uncrowd.evaluation.page import render_page
+from uncrowd.evaluation.report import Report
+from uncrowd.evaluation.study import Study, run_study
+from uncrowd.files.writing import atomic_path, check_output
+from uncrowd.settings import load_settings
+
+
+@with_groups
+def evaluate(
+    market: MarketOptions,
+    out: Annotated[Path, typer.Option(help="The folder for report.html and report.json.", file_okay=False)],
+    held_out: Annotated[
+        Path | None, typer.Option(help="Events to measure recall on. Without them, some of --events are held out.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Your own lists to compare with: seeker_id, rank and job_id.")
+    ] = None,
+    group_by: Annotated[
+        list[str] | None, typer.Option(help="A seeker attribute to split loss and recall by. May be repeated.")
+    ] = None,
+    k: Annotated[int | None, typer.Option(help="The length of a list.", show_default="10")] = None,
+    grid: Annotated[Grid, typer.Option(help="How many settings to try.")] = Study.grid,
+    max_cost: Annotated[
+        float, typer.Option(help="The share of recall that the recommended setting may give up.")
+    ] = Study.max_cost,
+) -> None:
+    """Compare the policies on your own data, and recommend one."""
+    check_output(out / "report.html")
+    settings = load_settings()
+    study = Study(
+        policy=settings.make_policy(k=k),
+        grid=grid,
+        scorer=market.scorer or settings.scorer,
+        model=market.model or settings.model,
+        held_out=held_out and market.read("events", held_out, settings),
+        baseline=baseline and market.read("lists", baseline, settings),
+        group_by=group_by or (),
+        max_cost=max_cost,
+        arguments=market.arguments(),
+    )
+    with progress_bar() as progress:
+        report = run_study(market.load(settings), study, progress)
+    _write(report, out)
+    _show(report, out)
+
+
+def _write(report: Report, folder: Path) -> None:
+    contents = {
+        "report.json": orjson.dumps(report, option=orjson.OPT_INDENT_2),
+        "report.html": render_page(report).encode(),
+    }
+    for name, content in contents.items():
+        with atomic_path(folder / name) as path:
+            path.write_bytes(content)
+
+
+def _show(report: Report, folder: Path) -> None:
+    for warning in report.warnings:
+        warn(warning)
+    advice = report.recommendation
+    output.print(f"{advice.headline}.", style="bold")
+    output.print(advice.reason)
+    for sign, remarks in (("+", advice.gains), ("-", advice.costs)):
+        for remark in remarks:
+            output.print(f"  {sign} {remark}")
+    output.print(f"\n  {advice.command}\n\nThe full report is {folder / 'report.html'}")

@@ -1,0 +1,131 @@
+"""The report's charts. No text from the portal's data is drawn in them."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from uncrowd.evaluation.report import Losses, Report, Result
+
+INK, MUTED, RULE = "#1d2733", "#5d6b7a", "#e4e8ed"
+COLOURS = {
+    "greedy": INK,
+    "baseline": "#a23b96",
+    "balanced": "#0b6fb8",
+    "hires": "#0a8a63",
+    "carot": "#de8a14",
+    "random": "#97a3b0",
+}
+MARKERS = {"greedy": "s", "baseline": "P", "hires": "D", "id": "^", "exp": "v", "ndcg": "<", "rank": ">"}
+STYLE = {
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.edgecolor": "#b7c0ca",
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": RULE,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+
+
+def draw_charts(report: Report) -> dict[str, str]:
+    """Each chart as a data URL."""
+    with matplotlib.rc_context(STYLE):
+        featured = report.result(report.featured)
+        losses = _losses(featured.losses, COLOURS[featured.policy])
+        figures = {"frontier": _frontier(report), "lorenz": _lorenz(report), "losses": losses}
+        return {name: _data_url(figure) for name, figure in figures.items()}
+
+
+def _frontier(report: Report) -> Figure:
+    figure = Figure((10, 4.6))
+    left, right = figure.subplots(1, 2, sharey=True)
+    congestion = f"congestion@{report.k}"
+    # Random lists lie so far below the rest that they would flatten the chart.
+    results = [result for result in report.results if result.policy != "random"]
+    front = [result for result in map(report.result, report.pareto_front) if result in results]
+    left.step(
+        *_points(front, congestion, report.benefit), where="post", color="#c9d1da", lw=5, zorder=1, label="Pareto front"
+    )
+    for axes, measure in ((left, congestion), (right, "capacity_divergence")):
+        _scatter(axes, results, measure, report.benefit)
+        chosen = _points([report.result(report.recommendation.label)], measure, report.benefit)
+        axes.plot(*chosen, "o", ms=15, mfc="none", mec=INK, mew=1.3, zorder=5, label="recommended")
+    left.set_xlabel(f"Congestion at {report.k} (−1: every job is shown equally often)")
+    right.set_xlabel("Capacity divergence (0: jobs are shown in proportion to openings)")
+    names = {"hires": "Simulated hires", "relevance_kept": "Share of relevance kept"}
+    left.set_ylabel(names.get(report.benefit, f"Recall at {report.k}"))
+    if report.benefit != "hires":
+        left.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=5, handletextpad=0.6)
+    return figure
+
+
+def _scatter(axes: Axes, results: Sequence[Result], across: str, up: str) -> None:
+    series: dict[str, list[Result]] = {}
+    for result in results:
+        series.setdefault(result.label.split(",")[0], []).append(result)
+    for name, members in series.items():
+        policy = members[0].policy
+        style: dict[str, Any] = {"color": COLOURS[policy], "marker": MARKERS.get(name.split()[-1], "o"), "zorder": 3}
+        if policy == "carot":
+            style |= {"lw": 0.6, "ms": 5, "alpha": 0.8, "zorder": 2}
+        elif policy != "balanced":
+            style |= {"ls": "none", "ms": 7, "zorder": 4}
+        axes.plot(*_points(members, across, up), label=name, **style)
+
+
+def _points(results: Sequence[Result], across: str, up: str) -> tuple[list[float], list[float]]:
+    return [result.measures[across] for result in results], [result.measures[up] for result in results]
+
+
+def _lorenz(report: Report) -> Figure:
+    figure = Figure((4.9, 3.9))
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=MUTED, lw=0.8, ls="--", label="perfectly even")
+    for result in report.results:
+        if not result.options or result.label == report.featured:
+            width = 1.2 if result.policy == "random" else 2
+            shares = np.linspace(0, 1, len(result.lorenz))
+            axes.plot(shares, result.lorenz, color=COLOURS[result.policy], lw=width, label=result.label)
+    axes.set(xlabel="Openings, least shown first", ylabel="Their share of all list slots", xlim=(0, 1), ylim=(0, 1))
+    axes.legend(loc="upper left")
+    return _in_percent(figure, axes)
+
+
+def _losses(losses: Losses, colour: str) -> Figure:
+    figure = Figure((4.9, 3.4))
+    axes = figure.subplots()
+    step = 1 / len(losses.histogram)
+    starts = np.arange(len(losses.histogram)) * step
+    axes.bar(-step, losses.unaffected, 0.9 * step, align="edge", color=COLOURS["random"], label="lose nothing")
+    axes.bar(starts, losses.histogram, 0.9 * step, align="edge", color=colour, label="lose something")
+    axes.set(xlabel="Share of their list's relevance given up", ylabel="Seekers")
+    axes.set_xlim(-1.3 * step, min(max(losses.worst + step, 0.3), 1))
+    axes.grid(False, axis="x")
+    axes.legend(loc="upper right")
+    return _in_percent(figure, axes)
+
+
+def _in_percent(figure: Figure, axes: Axes) -> Figure:
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return figure
+
+
+def _data_url(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

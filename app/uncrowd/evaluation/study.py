@@ -1,0 +1,162 @@
+"""An evaluation from start to end: hold events out, make lists in every way, measure them and advise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from uncrowd.arrays import Ints
+from uncrowd.errors import BadInput
+from uncrowd.evaluation.advice import Adviser, pareto_front
+from uncrowd.evaluation.grid import Grid, grid_policies, label_of, varied_options
+from uncrowd.evaluation.groups import group_seekers, measure_group
+from uncrowd.evaluation.references import baseline_lists, random_lists
+from uncrowd.evaluation.report import CrowdedJob, HeldOut, Report
+from uncrowd.evaluation.trial import Bench, Setting, Trial
+from uncrowd.market.holdout import Holdout, hold_out, split_events
+from uncrowd.market.market import Market
+from uncrowd.planning.engine import Progress
+from uncrowd.planning.picks import padded
+from uncrowd.planning.pipeline import Planner
+from uncrowd.planning.probabilities import missing_probabilities
+from uncrowd.scoring.registry import choose_scorer
+from uncrowd.transport.policy import Policy
+
+CROWDED_JOBS = 8
+FEW_PAIRS = 200
+
+
+@dataclass(frozen=True)
+class Study:
+    policy: Policy  # gives k, and every option that the grid does not vary
+    grid: Grid = "quick"
+    scorer: str | None = None
+    model: Path | None = None
+    held_out: pl.DataFrame | None = None
+    baseline: pl.DataFrame | None = None
+    group_by: Sequence[str] = ()
+    max_cost: float = 0.05
+    arguments: Sequence[str] = ()  # those that name the market, for the command in the recommendation
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.max_cost <= 1:
+            raise BadInput(f"max_cost must be from 0 to 1, not {self.max_cost}")
+
+
+def run_study(market: Market, study: Study, progress: Progress = lambda stage, fraction: None) -> Report:
+    groups = {attribute: group_seekers(market.seekers, attribute) for attribute in study.group_by}
+    holdout, warnings = _hold_out(market, study)
+    market, k = holdout.training if holdout else market, study.policy.k
+    progress("Fitting the scorer", 0)
+    scorer = choose_scorer(market, study.scorer, study.model)
+    obstacle = missing_probabilities(market, scorer.name)
+    if obstacle and not np.isnan(market.seekers.scores.values["p_accept"]).all():
+        warnings.append(f"Hires are not simulated, because {obstacle}.")
+    bench = Bench(market, holdout, k, with_hires=not obstacle)
+
+    references = {}
+    if study.baseline is not None:
+        references["baseline"], remarks = baseline_lists(market, study.baseline, bench.depth)
+        warnings += remarks
+    planner = Planner(market, scorer)
+    greedy, *others = _try_grid(bench, planner, study, progress)
+    progress("Trying random lists", 0.9)
+    references["random"] = random_lists(market, scorer, study.policy, bench.depth)
+    trials = [greedy, *(_try_reference(bench, planner, study, *named) for named in references.items()), *others]
+
+    progress("Comparing", 1)
+    results = [bench.summarise(trial, greedy) for trial in trials]
+    recommendation = Adviser(results[0], k, study.max_cost, study.arguments).recommend(results)
+    featured = next((trial for trial in others if trial.setting.label == recommendation.label), others[0])
+    benefit = f"recall@{k}" if holdout else "hires" if bench.with_hires else "relevance_kept"
+    return Report(
+        created_at=datetime.now(UTC),
+        scorer=scorer.name,
+        k=k,
+        seekers=int(market.seekers.active.sum()),
+        jobs=int(np.count_nonzero(bench.openings)),
+        openings=int(bench.openings.sum()),
+        held_out=holdout and HeldOut(holdout.method, _pair_count(holdout), holdout.unknown, holdout.overlap),
+        warnings=warnings,
+        recommendation=recommendation,
+        featured=featured.setting.label,
+        benefit=benefit,
+        pareto_front=[result.label for result in pareto_front(results, benefit, f"congestion@{k}")],
+        results=results,
+        groups={
+            attribute: [measure_group(name, rows, trials, greedy, k) for name, rows in members.items()]
+            for attribute, members in groups.items()
+        },
+        crowded_jobs=_crowded_jobs(bench, greedy, featured),
+    )
+
+
+def _hold_out(market: Market, study: Study) -> tuple[Holdout | None, list[str]]:
+    """With warnings. Without events there is nothing to hold out, and the rest of the report still stands."""
+    if study.held_out is not None:
+        holdout = hold_out(market, study.held_out)
+    elif not len(market.seekers.events.values):
+        return None, []
+    else:
+        try:
+            holdout = split_events(market)
+        except BadInput as error:
+            return None, [f"Recall is not measured: there are {error}."]
+    warnings = []
+    if holdout.overlap:
+        warnings.append(
+            f"Held-out pairs that are also in the training events: {holdout.overlap:,}. They were left out of the fit."
+        )
+    if holdout.unknown:
+        warnings.append(f"Held-out pairs with an unknown seeker or job: {holdout.unknown:,}. They count as misses.")
+    if study.model and (holdout.overlap or holdout.method != "given"):
+        warnings.append(
+            "If the model was trained on these events, it has seen held-out pairs, and recall is too high. "
+            "Train it on earlier events, and give the later ones as --held-out."
+        )
+    if _pair_count(holdout) < FEW_PAIRS:
+        warnings.append(f"Recall is a rough guide, with so few held-out pairs: {_pair_count(holdout)}.")
+    return holdout, warnings
+
+
+def _pair_count(holdout: Holdout) -> int:
+    return len(holdout.pairs.values) + holdout.unknown
+
+
+def _try_grid(bench: Bench, planner: Planner, study: Study, progress: Progress) -> Iterator[Trial]:
+    """Greedy first, and then the gentlest balanced setting."""
+    policies = grid_policies(study.policy, study.grid, bench.with_hires)
+    for done, policy in enumerate(policies):
+        progress(f"Trying {policy.name}", 0.9 * done / len(policies))
+        plan = planner.plan(policy, bench.depth)
+        figures = plan.figures
+        if not figures.served_seekers:
+            raise BadInput("there is nothing to evaluate: no active seeker is eligible for any open job")
+        setting = Setting(label_of(policy), policy.name, varied_options(policy), figures.converged, figures.warnings)
+        yield bench.measure(setting, plan.lists.jobs, plan.lists.losses)
+
+
+def _try_reference(bench: Bench, planner: Planner, study: Study, name: str, lists: Ints) -> Trial:
+    losses = planner.losses(padded(lists[:, : bench.k], bench.k, -1), study.policy.employer_limit)
+    return bench.measure(Setting(name, name), lists, losses)
+
+
+def _crowded_jobs(bench: Bench, greedy: Trial, featured: Trial) -> list[CrowdedJob]:
+    jobs, openings = bench.market.jobs, bench.openings
+    shown = np.flatnonzero(greedy.loads)
+    busiest = shown[np.lexsort((jobs.keys[shown], -greedy.loads[shown] / openings[shown]))][:CROWDED_JOBS]
+    slots_per_opening = float(greedy.loads.sum() / openings.sum())
+    return [
+        CrowdedJob(
+            id=jobs.ids[row],
+            title=jobs.records["title"][row],
+            openings=int(openings[row]),
+            fair_share=slots_per_opening * int(openings[row]),
+            greedy=int(greedy.loads[row]),
+            featured=int(featured.loads[row]),
+        )
+        for row in busiest.tolist()
+    ]

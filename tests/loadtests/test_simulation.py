@@ -1,0 +1,23 @@
+import numpy as np
+
+from loadtests.simulation import LONGEST_WAIT, STAY, Portal, Scenario, World, simulate
+from uncrowd.transport.policy import Policy
+
+SMALL = Scenario("small", daily_seekers=8, daily_jobs=4, capacity=1, popularity=1.5)
+
+
+def test_applications_go_to_jobs_on_show_and_each_hire_uses_an_opening():
+    world, random = World.draw(SMALL, STAY + 3, seed=0), np.random.default_rng(0)
+    portal = Portal(world, Policy("greedy"))
+    for day in range(STAY + LONGEST_WAIT):
+        portal.answer_applications(day, random)
+        portal.take_applications(day, random)
+        seekers, jobs = np.nonzero(portal.applied_on == day)
+        assert (portal.openings[jobs] > 0).all()
+        assert np.isin(day - world.job_arrivals[jobs], range(STAY)).all()
+        assert not portal.hired[seekers].any()
+    assert portal.hired.sum() == (world.capacities - portal.openings).sum() > 0
+
+
+def test_a_run_repeats_from_its_seed():
+    assert simulate(SMALL, Policy("greedy"), STAY, seed=1) == simulate(SMALL, Policy("greedy"), STAY, seed=1)
