@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from loadtests.service import running_service
+from loadtests.service import running_service, wait_until
 from uncrowd.launcher.redis_server import prepare_redis
 from uncrowd.settings import Settings
 
@@ -54,6 +54,15 @@ def launch_service(redis_url, tmp_path_factory):
 def service(launch_service):
     """One real service for a module's tests."""
     with launch_service() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def demo(launch_service):
+    """`uncrowd up --demo` with keys, two API processes and its first plan. Tests leave its records as they were."""
+    keys = {"api_key": "key-of-the-portal", "admin_key": "key-of-the-operator"}
+    with launch_service(command=["up", "--demo"], workers=2, redis_url=None, **keys) as running:
+        wait_until(lambda: "curl" in running.output, seconds=300)
         yield running
 
 

@@ -5,14 +5,15 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from uncrowd.api import health
+from uncrowd.api import dashboard, health, metrics, overview
 from uncrowd.api.observation import ObserveRequests
 from uncrowd.api.security import RequireKeys, RequireLoopback, describe_keys
 from uncrowd.settings import Settings
 
 
 def install(app: FastAPI, settings: Settings) -> None:
-    app.include_router(health.router)
+    for part in (health, metrics, overview, dashboard):
+        app.include_router(part.router)
     build_stack, build_document = app.build_middleware_stack, app.openapi
 
     def guarded_stack() -> ASGIApp:

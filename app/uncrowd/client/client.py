@@ -13,6 +13,7 @@ from uncrowd.errors import Unavailable, UncrowdError
 from uncrowd.market.schema import Kind
 from uncrowd.messages.base import Health
 from uncrowd.messages.lists import BatchReply, Candidates, JobLoad, RankedJobs, Recommendations, SimilarJobs
+from uncrowd.messages.overview import Overview
 from uncrowd.messages.plans import Figures, Plans, PlanSummary, RestoreReply, Solve
 from uncrowd.messages.records import BulkReply, CommitReply, Page, SeekerData, StoredJob, StoredSeeker
 
@@ -191,6 +192,10 @@ class Client:
 
     def monitoring(self) -> Figures:
         return self._fetch(Figures, "GET", "/v1/monitoring")
+
+    def overview(self) -> Overview:
+        """What the dashboard shows."""
+        return self._fetch(Overview, "GET", "/v1/monitoring/overview")
 
     def metrics(self) -> str:
         """In Prometheus's text format."""
