@@ -26,6 +26,10 @@ Argument = bytes | str | int | float
 _FLAGS = {"read": " flags=no-writes", "write": "", "upkeep": " flags=allow-oom"}
 
 
+class RedisDown(Unavailable):
+    pass
+
+
 def batched(items: Sequence[Item], size: int = BATCH_ROWS) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
@@ -128,7 +132,7 @@ class Connection:
         except exceptions.AuthenticationError:
             raise Unavailable("Redis refused the credentials in UNCROWD_REDIS_URL.") from None
         except (exceptions.ConnectionError, exceptions.TimeoutError, OSError) as error:
-            raise Unavailable("Redis is not answering.") from error
+            raise RedisDown("Redis is not answering.") from error
         except exceptions.ResponseError as error:
             if isinstance(error, exceptions.ReadOnlyError) or str(error).startswith(("MISCONF", "BUSY", "NOREPLICAS")):
                 raise Unavailable(f"Redis cannot take the request: {error}") from None

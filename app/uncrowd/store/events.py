@@ -15,7 +15,7 @@ from uncrowd.store import formats, lua
 from uncrowd.store.connection import Argument, Connection, Script, batched
 from uncrowd.store.writes import NO_GATE, Outcome, latest
 
-_CHANGING = """
+_CHANGING = f"""
 -- A job's hires count distinct seekers, so only a pair's first hire, or the undoing of its last, moves the count.
 local function change(event, apply, step)
   local counted = event:byte(5) == HIRE and #starting(K.events, event:sub(1, 9)) == (step > 0 and 0 or 1)
@@ -24,7 +24,9 @@ local function change(event, apply, step)
     call('HINCRBY', K.hires, number_at(event, 6), step)
     note('jobs', number_at(event, 6))
   end
-  if event:byte(5) ~= IMPRESSION then call('HINCRBY', K.activity, number_at(event, 1), 1) end
+  if event:byte(5) ~= IMPRESSION then
+    call('HINCRBY', K.activity, number_at(event, 1), step > 0 and '1' or '{formats.UNDO}')
+  end
   note('seekers', number_at(event, 1))
 end
 """

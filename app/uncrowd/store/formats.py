@@ -41,6 +41,8 @@ IDENTITY_BYTES = 17
 MADE_ID = re.compile(rf"auto-([0-9a-f]{{{2 * IDENTITY_BYTES}}})")
 _EVENT_TAIL = struct.Struct(">qBIBH")
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+UNDO = 2**32
+"""A seeker's activity grows by 1 for an event added, and by this for one undone."""
 
 SCORE_FIELDS = ("score", "p_apply", "p_accept")
 SCORE_ENTRY = np.dtype([("job", "<u4"), *((name, "<f8") for name in SCORE_FIELDS)])  # NaN where not supplied

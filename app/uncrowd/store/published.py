@@ -14,7 +14,7 @@ from uncrowd.arrays import Ints
 from uncrowd.errors import NotFound
 from uncrowd.planning.plan import Lists, WarmStart
 from uncrowd.store import keys
-from uncrowd.store.connection import Connection
+from uncrowd.store.connection import Connection, batched
 from uncrowd.store.seeker_table import MARKS
 from uncrowd.transport.listing import Rule
 from uncrowd.transport.policy import Policy
@@ -33,7 +33,7 @@ PLANNED_JOB = np.dtype(
 )
 """A job that the plan could show. One admitted after the solve is appended to the plan in the same layout."""
 
-LIST_HEAD = struct.Struct("<fIII")  # the floor's weight, then the seeker's MARKS
+LIST_HEAD = struct.Struct("<fIIQ")  # the floor's weight, then the seeker's MARKS
 RESERVED = 1 << 31  # set in a job's number where the slot is reserved
 
 
@@ -69,9 +69,13 @@ def list_entry(score_type: str) -> np.dtype[Any]:
     return np.dtype([("job", "<u4"), ("score", score_type)])
 
 
+def _list_layout(entry: np.dtype[Any], length: int) -> np.dtype[Any]:
+    return np.dtype([("weight", "<f4"), ("marks", MARKS), ("entries", entry, (length,))])
+
+
 def pack_lists(lists: Lists, rows: Ints, marks: NDArray[Any], job_numbers: Ints, score_type: str) -> Iterator[bytes]:
     jobs, entry = lists.jobs[rows], list_entry(score_type)
-    packed = np.empty(len(rows), [("weight", "<f4"), ("marks", MARKS), ("entries", entry, (jobs.shape[1],))])
+    packed = np.empty(len(rows), _list_layout(entry, jobs.shape[1]))
     packed["weight"], packed["marks"] = lists.weights[rows], marks[rows]
     packed["entries"]["job"] = np.append(job_numbers, 0)[jobs] + RESERVED * lists.reserved[rows]
     packed["entries"]["score"] = lists.scores[rows]
@@ -79,6 +83,17 @@ def pack_lists(lists: Lists, rows: Ints, marks: NDArray[Any], job_numbers: Ints,
     for row, length in enumerate((jobs >= 0).sum(axis=1).tolist()):
         start = row * packed.itemsize
         yield whole[start : start + LIST_HEAD.size + length * entry.itemsize]
+
+
+async def read_top_lists(link: Connection, plan: PublishedPlan, seeker_numbers: Ints) -> NDArray[Any]:
+    """Each seeker's weight and first k entries. Job 0 stands for an empty place, and a weight of NaN for no list."""
+    layout = _list_layout(plan.entry, plan.rule.k)
+    absent, size = LIST_HEAD.pack(np.nan, 0, 0, 0), layout.itemsize
+    packed = bytearray()
+    for numbers in batched(seeker_numbers.tolist()):
+        lists = await link.call("HMGET", keys.of_plan(plan.id)["lists"], *numbers)
+        packed += b"".join((listed or absent)[:size].ljust(size, b"\0") for listed in lists)
+    return np.frombuffer(packed, layout)
 
 
 def pack_warm_start(start: WarmStart) -> bytes:

@@ -20,7 +20,7 @@ from uncrowd.store.connection import Connection, Script
 from uncrowd.store.job_table import JobTable, read_records
 
 PART_ROWS = 20_000
-MARKS = np.dtype([("record", "<u4"), ("scores", "<u4"), ("activity", "<u4")])
+MARKS = np.dtype([("record", "<u4"), ("scores", "<u4"), ("activity", "<u8")])
 """What a seeker was like when they were read. Stored with their list, it tells whether that list is still theirs."""
 _EXCLUDING = np.array([name in EXCLUDING_TYPES for name in EVENT_TYPES])
 

@@ -1,9 +1,10 @@
 """The queue of solves, and the lease that lets one worker at a time work through it."""
 
+import math
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
@@ -14,6 +15,8 @@ from uncrowd.store.connection import Connection, Script
 MAX_QUEUED = 10
 KEPT_SOLVES = 100
 SECONDS_BUCKETS = (1, 2.5, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, float("inf"))
+
+Task = Literal["solve", "retrain", "sweep"]
 
 _STATE = """
 local function read(id) return cjson.decode(call('HGET', K.solves, id)) end
@@ -74,13 +77,9 @@ call('HINCRBYFLOAT', K.solve_totals, 'seconds', seconds)
 call('HSET', K.solve_totals, 'last', outcome)
 """,
 )
-_HOLD_LEASE = Script(
-    "upkeep",
-    """
-if (call('GET', K.lease) or ARGV[1]) ~= ARGV[1] then return false end
-return call('SET', K.lease, ARGV[1], 'PX', ARGV[2])
-""",
-)
+_TAKE_LEASE = Script("upkeep", "return call('SET', K.lease, ARGV[1], 'PX', ARGV[2], 'NX')")
+_RENEW_LEASE = Script("upkeep", lua.FENCED, "return call('PEXPIRE', K.lease, ARGV[2])")
+_SET_TIME = Script("upkeep", "call('HSET', K.meta, ARGV[1], ARGV[2])")
 _RELEASE_LEASE = Script("upkeep", lua.FENCED, "call('DEL', K.lease)")
 
 
@@ -89,6 +88,7 @@ class Claim:
     id: str
     overrides: dict[str, Any]
     activate: bool
+    retrain: bool
     attempt: int
 
 
@@ -106,10 +106,14 @@ class Solves:
     def __init__(self, link: Connection) -> None:
         self._link = link
 
-    async def request(self, overrides: Mapping[str, Any] = {}, activate: bool = True) -> dict[str, Any]:
+    async def request(
+        self, overrides: Mapping[str, Any] = {}, activate: bool = True, retrain: bool = False
+    ) -> dict[str, Any]:
         """Queue a solve, unless one with the same options is still waiting: that one is then the answer."""
         given = {name: value for name, value in overrides.items() if value is not None}
-        options = orjson.dumps({"overrides": given, "activate": activate}, option=orjson.OPT_SORT_KEYS)
+        options = orjson.dumps(
+            {"overrides": given, "activate": activate, "retrain": retrain}, option=orjson.OPT_SORT_KEYS
+        )
         if packed := await self._link.run(_REQUEST, secrets.token_hex(8), options):
             return _public(packed)
         raise Conflict(f"{MAX_QUEUED} different solves are already waiting. Is a worker running?")
@@ -131,9 +135,21 @@ class Solves:
             last_failed=totals.get("last") == b"failed",
         )
 
-    async def hold_lease(self, token: str, seconds: float) -> bool:
-        """Take the lease if it is free, or renew it."""
-        return bool(await self._link.run(_HOLD_LEASE, token, round(seconds * 1000)))
+    async def take_lease(self, seconds: float) -> str | None:
+        """A token, if the lease was free. A token that has lapsed is never good again."""
+        token = secrets.token_hex(8)
+        return token if await self._link.run(_TAKE_LEASE, token, math.ceil(seconds * 1000)) else None
+
+    async def renew_lease(self, token: str, seconds: float) -> bool:
+        return bool(await self._link.run(_RENEW_LEASE, token, math.ceil(seconds * 1000)))
+
+    async def last_done(self, task: Task) -> float | None:
+        """When any worker last did a recurring task."""
+        moment = await self._link.call("HGET", "meta", f"{task}_at")
+        return float(moment) if moment else None
+
+    async def mark_done(self, task: Task, moment: float) -> None:
+        await self._link.run(_SET_TIME, f"{task}_at", moment)
 
     async def release_lease(self, token: str) -> None:
         await self._link.run(_RELEASE_LEASE, token)

@@ -16,7 +16,7 @@ from uncrowd.market.seekers import Seekers
 from uncrowd.scoring.packing import load_scorer
 from uncrowd.scoring.scorer import Encoding, Scorer
 from uncrowd.store.connection import Connection
-from uncrowd.store.formats import unpack_record
+from uncrowd.store.formats import UNDO, unpack_record
 from uncrowd.store.job_table import JobTable
 from uncrowd.store.published import LIST_HEAD, PLANNED_JOB, RESERVED, PublishedPlan, read_part
 from uncrowd.store.seeker_table import Profile, SeekerTable
@@ -125,8 +125,8 @@ class SeekerState:
         """The worker has admitted a new job to their list."""
         planned = LIST_HEAD.unpack_from(listed)[1:] if listed else (-1, -1, -1)
         marks = profile.marks
-        self.edited = planned[:2] != marks[:2]
-        """Their record or their scores are not those that the plan read."""
+        self.edited = planned[:2] != marks[:2] or planned[2] // UNDO != marks[2] // UNDO
+        """Since the plan, their record or scores changed, or one of their events was undone."""
         self.acted = planned[2] != marks[2]
         """Since the plan, an event other than an impression was added or undone."""
         self.stale = self.edited or self.acted or self.invited

@@ -1,0 +1,120 @@
+"""Solving in a child process, so that a crash or a long computation costs the worker neither its life nor its lease."""
+
+import asyncio
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+import psutil
+
+from uncrowd.errors import Unavailable, UncrowdError
+from uncrowd.logs import configure_logging
+from uncrowd.settings import Settings
+from uncrowd.store.plans import Summary
+from uncrowd.store.solves import Claim
+from uncrowd.store.store import Store
+
+log = logging.getLogger(__name__)
+
+REDIS_TIMEOUT = 30
+NICENESS = 10  # requests come first
+PROGRESS_SECONDS = 0.25
+KEPT_BYTES = 500 * 2**20
+"""A child that has grown past this is replaced after its solve, which is the only way to get all its memory back."""
+
+
+class ChildDied(Unavailable):
+    pass
+
+
+class Child:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._running: tuple[BaseProcess, Connection] | None = None
+
+    def start(self) -> tuple[BaseProcess, Connection]:
+        if self._running is None or not self._running[0].is_alive():
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, self._settings), name="uncrowd solve")
+            process.start()
+            theirs.close()
+            self._running = process, ours
+        return self._running
+
+    def stop(self) -> None:
+        if self._running:
+            self._running[0].kill()
+            self._running[0].join()
+            self._running = None
+
+    async def solve(self, token: str, claim: Claim, report: Callable[[str, float], Awaitable[None]]) -> Summary:
+        process, pipe = self.start()
+        try:
+            pipe.send((token, claim))
+            while isinstance(reply := await asyncio.to_thread(pipe.recv), tuple):
+                await report(*reply)
+        except (EOFError, OSError):
+            self.stop()
+            hint = ", as the system does to one that runs out of memory" if process.exitcode == -signal.SIGKILL else ""
+            raise ChildDied(f"The solving process was killed{hint}.") from None
+        except BaseException:
+            self.stop()
+            raise
+        if process.is_alive() and psutil.Process(process.pid).memory_info().rss > KEPT_BYTES:
+            self.stop()
+        if isinstance(reply, UncrowdError):
+            raise reply
+        return reply
+
+
+def _serve(pipe: Connection, settings: Settings) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the worker ends its own child
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.nice(NICENESS)
+    configure_logging("solve")
+    from uncrowd.worker.solve import solve  # only the child loads the compiled solver
+
+    async def run(token: str, claim: Claim) -> Summary:
+        async with Store(settings, REDIS_TIMEOUT) as store:
+            return await solve(store, settings, token, claim, _Progress(pipe))
+
+    while True:
+        try:
+            task = pipe.recv()
+        except EOFError:
+            return
+        try:
+            pipe.send(asyncio.run(run(*task)))
+        except UncrowdError as error:
+            pipe.send(error)
+        except Exception as error:
+            log.exception("The solve crashed")
+            pipe.send(UncrowdError(f"The solve crashed with {type(error).__name__}. The worker's log has the details."))
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+class _Progress:
+    """Passes on each new stage, and a few fractions a second, from any thread."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._lock = pipe, threading.Lock()
+        self._stage, self._sent_at = "", 0.0
+
+    def __call__(self, stage: str, fraction: float) -> None:
+        with self._lock:
+            if stage != self._stage or time.monotonic() > self._sent_at + PROGRESS_SECONDS:
+                self._stage, self._sent_at = stage, time.monotonic()
+                self._pipe.send((stage, float(fraction)))

@@ -1,0 +1,58 @@
+"""When the worker queues a solve that nobody asked for."""
+
+from uncrowd.settings import Settings
+from uncrowd.store.changes import Position
+from uncrowd.store.solves import Task
+from uncrowd.store.store import Store
+
+QUIET_SECONDS = 10
+"""An early solve waits until writes have paused this long, so that it sees the whole of an import..."""
+PATIENCE_SECONDS = 60
+"""...but no longer than this."""
+
+
+class Schedule:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._settings = store, settings
+        self._wanted_since: float | None = None
+        self._seen: tuple[Position, Position] | None = None
+        self._seen_at = 0.0
+        self._solved_early: tuple[Position, Position] | None = None
+
+    async def queue_if_due(self, now: float, many_new_jobs: bool) -> None:
+        """Solve on the interval; and early, when the plan lacks many jobs, or was made before the data came."""
+        if (await self._store.solves.statistics()).queued:
+            return
+        counts = await self._store.counts()
+        active = await self._store.plans.active()
+        if not (active or counts["jobs"] or counts["seekers"]):
+            return
+        planned = active["figures"] if active else {"jobs": 0, "seekers": 0}
+        lacking = counts["jobs"] and (not planned["jobs"] or (counts["seekers"] and not planned["seekers"]))
+        early = await self._settled(now, bool(many_new_jobs or lacking))
+        retrain = await self.is_due("retrain", self._settings.retrain_interval, now)
+        if retrain or early or await self.is_due("solve", self._settings.solve_interval, now):
+            await self._store.solves.request(retrain=retrain)
+            self._solved_early, self._wanted_since = self._seen, None
+            if retrain:
+                await self._store.solves.mark_done("retrain", now)
+
+    async def is_due(self, task: Task, interval: float | None, now: float) -> bool:
+        """The time of the last run is kept in Redis, so that restarts cannot put the next one off for ever."""
+        if interval is None:
+            return False
+        if (last := await self._store.solves.last_done(task)) is None:
+            await self._store.solves.mark_done(task, last := now)
+        return now >= last + interval
+
+    async def _settled(self, now: float, wanted: bool) -> bool:
+        if not wanted:
+            self._wanted_since = None
+            return False
+        positions = (await self._store.jobs.changes(None))[0], (await self._store.seekers.changes(None))[0]
+        if positions != self._seen:
+            self._seen, self._seen_at = positions, now
+        if positions == self._solved_early:  # solving the same data again would not help
+            return False
+        self._wanted_since = self._wanted_since or now
+        return now >= min(self._seen_at + QUIET_SECONDS, self._wanted_since + PATIENCE_SECONDS)

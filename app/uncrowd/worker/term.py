@@ -1,0 +1,163 @@
+"""What a worker does for as long as it holds the lease."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from uncrowd.errors import NotFound, Unavailable, UncrowdError
+from uncrowd.market.market import DAY
+from uncrowd.settings import Settings
+from uncrowd.store.connection import RedisDown
+from uncrowd.store.plans import Summary
+from uncrowd.store.publishing import PlanWriter, Superseded
+from uncrowd.store.retention import sweep
+from uncrowd.store.solves import Claim
+from uncrowd.store.store import Store
+from uncrowd.worker.admission import Admissions, awaiting
+from uncrowd.worker.child import Child, ChildDied
+from uncrowd.worker.holding import reason_to_hold
+from uncrowd.worker.schedule import Schedule
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.1
+RETRY_SECONDS = 1
+CRASH_PAUSE_SECONDS = 10
+MAX_ATTEMPTS = 3
+MANY_JOBS = 1000
+"""More new jobs than this are left to a solve, where a solve can reach the lists."""
+
+
+class Term:
+    def __init__(self, store: Store, settings: Settings, token: str, child: Child) -> None:
+        self._store, self._settings, self._token, self._child = store, settings, token, child
+        self._schedule = Schedule(store, settings)
+        self._admissions: Admissions | None = None
+        self._upcoming: Admissions | None = None
+        self._left_to_solve: set[int] = set()  # job numbers
+        self._rescore_after = 0.0
+
+    async def run(self) -> None:
+        """Until the lease is lost."""
+        duties = {self._solve_next: POLL_SECONDS, self._admit: POLL_SECONDS, self._queue: 0.25, self._sweep: 60}
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(_repeat(duty, pause)) for duty, pause in duties.items()]
+            await self._keep_lease()
+            for task in tasks:
+                task.cancel()
+
+    async def _keep_lease(self) -> None:
+        seconds, held = self._settings.lease_seconds, True
+        while held:
+            await asyncio.sleep(seconds / 5)
+            with contextlib.suppress(Unavailable):
+                held = await self._store.solves.renew_lease(self._token, seconds)
+
+    async def _queue(self) -> None:
+        await self._schedule.queue_if_due(time.time(), bool(self._left_to_solve))
+
+    async def _sweep(self) -> None:
+        if await self._schedule.is_due("sweep", DAY, now := time.time()):
+            dropped = await sweep(self._store, now, self._settings.event_retention_days)
+            await self._store.solves.mark_done("sweep", now)
+            log.info("Dropped %d events that were past retention", dropped)
+
+    async def _solve_next(self) -> None:
+        solves, token = self._store.solves, self._token
+        if not (claim := await solves.claim(token)):
+            return
+        started = time.monotonic()
+        try:
+            plan_id, status = await self._solve(claim)
+        except UncrowdError as error:
+            if isinstance(error, RedisDown | ChildDied | Superseded) and claim.attempt < MAX_ATTEMPTS:
+                raise
+            log.error("Solve %s failed: %s", claim.id, error)
+            await self._conclude(claim)
+            await solves.fail(token, claim.id, time.monotonic() - started, str(error))
+        else:
+            seconds = time.monotonic() - started
+            log.info("Solve %s took %.1f s; plan %s is %s", claim.id, seconds, plan_id, status)
+            await self._conclude(claim)
+            await solves.succeed(token, claim.id, seconds, plan_id, held=status == "held")
+
+    async def _solve(self, claim: Claim) -> tuple[str, str]:
+        if claim.attempt > MAX_ATTEMPTS:
+            raise UncrowdError(f"The solve was cut short {MAX_ATTEMPTS} times. The worker's log may say why.")
+
+        async def report(stage: str, fraction: float) -> None:
+            with contextlib.suppress(Unavailable):
+                await self._store.solves.report(self._token, claim.id, stage, fraction)
+
+        summary = await self._child.solve(self._token, claim, report)
+        return summary["id"], await self.publish(summary, claim.activate)
+
+    async def publish(self, summary: Summary, activate: bool) -> str:
+        """Enter a written plan in the history. If it is to serve, first admit the jobs that came during its solve."""
+        active = await self._store.plans.active()
+        reason = reason_to_hold(summary["figures"], active["figures"]) if active else None
+        if activate and not reason and not (active and active["pinned"]):
+            self._upcoming = admissions = Admissions(self._store, self._token, summary["id"])
+            await admissions.prepare()
+            view = await admissions.mirror.view()
+            if len(rows := awaiting(view, time.time())) <= MANY_JOBS:
+                await admissions.admit_all(view, rows, time.time())
+        status = await PlanWriter(self._store.link, self._token, summary["id"]).publish(summary, activate, reason)
+        if status == "held":
+            log.warning("Plan %s is held. %s", summary["id"], reason)
+        return status
+
+    async def _conclude(self, claim: Claim) -> None:
+        await self._store.plans.prune(self._token)
+        if claim.activate:
+            await self._store.solves.mark_done("solve", time.time())
+
+    async def _admit(self) -> None:
+        if not (admissions := await self._for_active_plan()):
+            return
+        await admissions.prepare()
+        view, now = await admissions.mirror.view(), time.time()
+        rows = awaiting(view, now)
+        numbers = view.table.numbers[rows].tolist()
+        if len(rows) <= MANY_JOBS or not await self._solves_reach_lists():
+            self._left_to_solve = set()
+        elif len(set(numbers) - self._left_to_solve) > MANY_JOBS or not self._left_to_solve:
+            self._left_to_solve = set(numbers)
+        if len(rows := rows[[number not in self._left_to_solve for number in numbers]]):
+            await admissions.admit_some(view, rows, now)
+        elif now > self._rescore_after and not self._left_to_solve and await admissions.follow_scores(view, now):
+            self._rescore_after = time.time() + 4 * (time.time() - now)  # so that it takes a fifth of the time at most
+
+    async def _for_active_plan(self) -> Admissions | None:
+        active = await self._store.plans.active()
+        if active is None:
+            self._admissions = None
+        elif self._upcoming and self._upcoming.plan_id == active["id"]:
+            self._admissions, self._upcoming = self._upcoming, None
+        elif not self._admissions or self._admissions.plan_id != active["id"]:
+            self._admissions = Admissions(self._store, self._token, active["id"])
+        return self._admissions
+
+    async def _solves_reach_lists(self) -> bool:
+        history = await self._store.plans.history()
+        stuck = any(plan["pinned"] for plan in history) or any(plan["status"] == "held" for plan in history[:1])
+        return not stuck and not (await self._store.solves.statistics()).last_failed
+
+
+async def _repeat(duty: Callable[[], Awaitable[None]], pause: float) -> None:
+    """One duty's failure must stop neither that duty nor the others."""
+    last_failure = ""
+    while True:
+        try:
+            await duty()
+            last_failure = ""
+            await asyncio.sleep(pause)
+        except (Unavailable, Superseded, NotFound) as error:
+            if last_failure != (last_failure := str(error)):
+                log.warning("%s Trying again.", error)
+            await asyncio.sleep(RETRY_SECONDS)
+        except Exception:
+            log.exception("The worker met an unexpected error")
+            await asyncio.sleep(CRASH_PAUSE_SECONDS)

@@ -1,0 +1,63 @@
+"""The worker. Any number may run: one holds the lease and works, and the others stand by."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+
+from uncrowd.errors import Unavailable
+from uncrowd.settings import Settings
+from uncrowd.store.store import Store
+from uncrowd.worker.child import REDIS_TIMEOUT, Child
+from uncrowd.worker.term import Term
+
+log = logging.getLogger(__name__)
+
+STANDBY_SECONDS = 0.25
+RELEASE_SECONDS = 1
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        async with Store(self._settings, REDIS_TIMEOUT) as store:
+            while True:
+                await self._lead(store, await self._wait_for_lease(store))
+                log.warning("The lease lapsed, so this worker stands by")
+
+    async def _wait_for_lease(self, store: Store) -> str:
+        last_failure = ""
+        while True:
+            try:
+                if token := await store.solves.take_lease(self._settings.lease_seconds):
+                    return token
+            except Unavailable as error:
+                if last_failure != (last_failure := str(error)):
+                    log.warning("%s", error)
+            await asyncio.sleep(STANDBY_SECONDS)
+
+    async def _lead(self, store: Store, token: str) -> None:
+        child = Child(self._settings)
+        try:
+            child.start()
+            await Term(store, self._settings, token, child).run()
+        finally:
+            child.stop()
+            with contextlib.suppress(Unavailable, TimeoutError):
+                await asyncio.wait_for(store.solves.release_lease(token), RELEASE_SECONDS)
+
+
+def run_worker(settings: Settings) -> None:
+    """Until SIGTERM or SIGINT."""
+
+    async def until_signalled() -> None:
+        task = asyncio.create_task(Worker(settings).run())
+        for number in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(until_signalled())

@@ -1,0 +1,50 @@
+"""The worker's steps, run in the test's own process. No worker may be running."""
+
+import contextlib
+import time
+
+from uncrowd.store.solves import Claim
+from uncrowd.store.store import Store
+from uncrowd.worker.admission import Admissions, awaiting
+from uncrowd.worker.child import Child
+from uncrowd.worker.solve import solve
+from uncrowd.worker.term import Term
+
+
+@contextlib.asynccontextmanager
+async def leased(settings):
+    async with Store(settings, timeout=30) as store:
+        token = await store.solves.take_lease(300)
+        assert token, "a worker holds the lease"
+        try:
+            yield store, token
+        finally:
+            await store.solves.release_lease(token)
+
+
+async def write_plan(store, settings, token, retrain=False, **overrides):
+    """Solve, and give the summary of a plan that is not yet published."""
+    return await solve(store, settings, token, Claim("test", overrides, True, retrain, 1), lambda *_: None)
+
+
+async def publish(store, settings, token, summary, activate=True):
+    status = await Term(store, settings, token, Child(settings)).publish(summary, activate)
+    await store.plans.prune(token)
+    return status
+
+
+async def solve_now(settings, **overrides):
+    """Solve and serve the plan, even one that would be held, unless another is pinned. Gives its id."""
+    async with leased(settings) as (store, token):
+        summary = await write_plan(store, settings, token, **overrides)
+        if await publish(store, settings, token, summary) == "held":
+            await store.plans.activate(summary["id"])
+        return summary["id"]
+
+
+async def admit_now(settings):
+    async with leased(settings) as (store, token):
+        if active := await store.plans.active():
+            admissions = Admissions(store, token, active["id"])
+            view = await admissions.mirror.view()
+            await admissions.admit_all(view, awaiting(view, time.time()), time.time())
