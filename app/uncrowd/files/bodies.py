@@ -69,7 +69,8 @@ def parse_body(kind: Kind, body: bytes, content_type: str, timezone: tzinfo) -> 
     except UnicodeError:
         raise BadInput(f"the body is not {source.encoding.upper()} text; name its charset in Content-Type") from None
     except BadInput as error:
-        raise type(error)(f"the body: {error}") from None
+        where_options_are = " (with `uncrowd import`)" if " --" in str(error) else ""
+        raise type(error)(f"the body: {error}{where_options_are}") from None
 
 
 def parse_json(body: bytes) -> Any:

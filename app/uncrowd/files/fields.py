@@ -46,7 +46,7 @@ def _time(*, expiry: bool = False) -> FieldReader:
 
 _ID = FieldReader(
     "text",
-    f"an id of at most {limits.ID_CHARACTERS} characters, and not a number that a spreadsheet has rounded",
+    f"an id of at most {limits.ID_CHARACTERS} characters (no total, and no number that a spreadsheet rounded)",
     lambda cells, _: read_ids(cells),
 )
 _WORDS = FieldReader(

@@ -17,7 +17,7 @@ _CLOCK = re.compile(
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>[a-z]+)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
 _COMPACT = re.compile(r"\d{8}(t?\d{4}(\d\d)?z?)?")
-_SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # days as a spreadsheet counts them, from 1982 to 2091
+_SERIAL = re.compile(r"[3-9]\d{4}([.,]\d+)?")  # days as a spreadsheet counts them, from 1982 to 2173
 _DATE = re.compile(r"(\d+|[a-z]+)(?:st|nd|rd|th)?([\s,./-]+)(\d+|[a-z]+)(?:st|nd|rd|th)?[\s,./-]+(\d+)")
 _ADVICE = "the day or the month may come first. Say which with --date-order dmy or --date-order mdy"
 

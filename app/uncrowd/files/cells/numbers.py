@@ -72,10 +72,11 @@ def read_vectors(cells: pl.Series) -> pl.Series:
 
 
 def _split_numbers(text: pl.Series) -> pl.Series:
-    """Semicolons, with either decimal mark; or else the commas of JSON, or the spaces of NumPy."""
-    has_semicolon = text.str.contains(";", literal=True)
-    separated = text.str.replace_all(",", ".", literal=True)
-    if not has_semicolon.all():
-        separated = separated.zip_with(has_semicolon, text.str.replace_all(r"\s*,\s*|\s+", ";"))
-    items = separated.str.strip_suffix(";").str.split(";")
-    return items.list.eval(pl.element().str.strip_chars().cast(pl.Float64, strict=False))
+    """Separated by semicolons or spaces, with either decimal mark; or else by commas."""
+    commas_are_decimal = text.str.contains(r";|\d\s+[+-]?\d")
+    text = text.str.replace_all(",", ".", literal=True).zip_with(commas_are_decimal, text)
+    text = text.str.replace_all(",", ";", literal=True)
+    if text.str.contains(r"\s").any():
+        text = text.str.replace_all(r"\s*;\s*|\s+", ";")
+    items = text.str.strip_suffix(";").str.split(";")
+    return items.list.eval(pl.element().cast(pl.Float64, strict=False))

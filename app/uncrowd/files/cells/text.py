@@ -15,7 +15,7 @@ from uncrowd.market import limits
 from uncrowd.market.schema import WORDS
 from uncrowd.market.values import EXACT_INTEGERS
 
-_ROUNDED_NUMBER = r"^\d[.,]\d+[eE]\+?\d+$"  # what a spreadsheet leaves of a long id
+_NO_ID = r"^(\d[.,]\d+[eE]\+?\d+|(Grand |GRAND )?(Totals?|TOTALS?):?)$"  # a rounded long id, or a line of sums
 _MISSING_MARKS = ["NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "None", "NaT", "0000-00-00", "0000-00-00 00:00:00"]
 
 
@@ -54,7 +54,7 @@ def read_text(cells: pl.Series, longest: int) -> pl.Series:
 
 def read_ids(cells: pl.Series) -> pl.Series:
     ids = read_text(cells, limits.ID_CHARACTERS)
-    return only(ids, ~ids.str.contains(_ROUNDED_NUMBER))
+    return only(ids, ~ids.str.contains(_NO_ID))
 
 
 def read_choice(cells: pl.Series, choices: Mapping[str, str]) -> pl.Series:

@@ -4,7 +4,9 @@ from typing import Any
 
 from uncrowd.files.feeds.plain_text import plain_text, supplied
 
-_TELLING_KEYS = frozenset({"intitule", "nombrePostes", "lieuTravail", "romeCode", "typeContrat", "origineOffre"})
+_TELLING_KEYS = frozenset(
+    {"intitule", "nombrePostes", "lieuTravail", "romeCode", "typeContrat", "entreprise", "agence"}
+)
 _ATTRIBUTES = (
     "romeCode",
     "appellationlibelle",
@@ -20,7 +22,7 @@ _ATTRIBUTES = (
 
 
 def is_offer(value: Any) -> bool:
-    return isinstance(value, dict) and not _TELLING_KEYS.isdisjoint(value)
+    return isinstance(value, dict) and "title" not in value and not _TELLING_KEYS.isdisjoint(value)
 
 
 def to_job(offer: dict[str, Any]) -> dict[str, Any]:

@@ -25,9 +25,7 @@ def is_json_ld(value: Any) -> bool:
 
 def is_page(source: Source) -> bool:
     start = source.text(errors="replace").read(limits.KB).lower()
-    return source.ending in (".html", ".htm") or bool(
-        re.search(r"<(!doctype html|html|script)\b", start.split("<job")[0])
-    )
+    return source.ending in (".html", ".htm") or bool(re.match(r"\s*<(!doctype html|html|head|script)\b", start))
 
 
 def jobs_in_page(source: Source) -> Iterator[dict[str, Any]]:

@@ -26,7 +26,8 @@ def open_table(kind: TableKind, source: Source, reading: Reading) -> RawTable:
         raise BadInput("is an old or password-protected Excel file; save it as plain xlsx or CSV")
 
     first = source.text(errors="replace").read(64 * limits.KB).lstrip()[:1]
-    if first in ("{", "[", "<", "") and source.ending not in (".csv", ".tsv"):
+    looks_structured = first in ("{", "[", "<", "") and source.ending not in (".csv", ".tsv")
+    if looks_structured or source.ending in (".json", ".jsonl", ".ndjson", ".jsonld"):
         from uncrowd.files.formats.documents import open_document
 
         return open_document(kind, source, first)

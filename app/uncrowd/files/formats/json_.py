@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice, pairwise
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -17,8 +19,9 @@ from uncrowd.market import limits
 from uncrowd.market.values import check_nesting
 
 LINES_ENDINGS = (".jsonl", ".ndjson")
-_WRAPPERS = frozenset({"resultats", "items", "data", "results", "records", "rows"})
+_WRAPPERS = frozenset({"resultats", "postings", "users", "items", "data", "results", "records", "rows"})
 _PEEK_EVENTS = 10_000
+_DEPTH_CHANGES = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep"
 
 Expand: TypeAlias = Callable[[Any], list[Any]]
@@ -26,12 +29,18 @@ Expand: TypeAlias = Callable[[Any], list[Any]]
 
 
 def open_json(source: Source, kind: str, expand: Expand) -> RawTable:
-    path = "" if source.ending in LINES_ENDINGS else _path_to_records(source, _WRAPPERS | {kind})
-    if not path and (source.ending in LINES_ENDINGS or _is_one_object_a_line(source)):
+    named_lines = source.ending in LINES_ENDINGS
+    path = _path_to_records(source, frozenset({"resultats"}) if named_lines else _WRAPPERS | {kind})
+    if not path and (named_lines or _is_one_object_a_line(source)):
         return object_table("JSON Lines", source, lambda: _expanded(json_lines(source), expand))
-    return object_table(
-        "JSON", source, lambda: enumerate((row for _, row in _expanded(_items(source, path), expand)), 1)
-    )
+    # The parser that builds records takes memory in the square of the depth, so the depth is checked first.
+    if any(depth > 2 * limits.NESTING for depth, _, _ in _events(source)):
+        raise TooLarge(TOO_DEEP)
+
+    def records() -> Numbered:
+        return enumerate((record for _, record in _expanded(_items(source, path), expand)), 1)
+
+    return object_table("JSON", source, records)
 
 
 def json_lines(source: Source) -> Numbered:
@@ -44,38 +53,41 @@ def json_lines(source: Source) -> Numbered:
 
 
 def _expanded(values: Numbered, expand: Expand) -> Numbered:
+    number = found = 0
     for number, value in values:
         try:
             check_nesting(value, limits.NESTING + 1)  # the record itself is one level
         except ValueError:
-            yield number, Unreadable(TOO_DEEP)
-        else:
-            yield from ((number, record) for record in expand(value))
+            value = Unreadable(TOO_DEEP)
+        for record in expand(value):
+            found += 1
+            yield number, record
+    if number and not found:
+        raise BadInput("is JSON-LD, but holds no JobPosting")
 
 
 def _path_to_records(source: Source, wrappers: frozenset[str]) -> str:
     """Where the array of records is, as ijson names it, or "" if each top-level value is a record."""
-    previous = ""
-    for _, (path, event, _) in zip(range(_PEEK_EVENTS), _events(source), strict=False):
-        if event == "start_array" and not path:
-            return "item"
-        is_wrapper = previous == "start_array" and event in ("start_map", "end_array")
-        if is_wrapper and (name := path.removesuffix(".item")) in wrappers:
-            return f"{name}.item"
-        if event == "end_map" and not path:
+    key = None
+    for (depth, event, value), (_, following, _) in pairwise(islice(_events(source), _PEEK_EVENTS)):
+        if depth == 0:
             break
-        previous = event
+        if (depth, event) == (1, "start_array"):
+            return "item"
+        if (depth, event) == (1, "map_key"):
+            key = value
+        if (depth, event) == (2, "start_array") and key in wrappers and following in ("start_map", "end_array"):
+            return f"{key}.item"
     return ""
 
 
-def _events(source: Source) -> Iterator[tuple[str, str, Any]]:
-    try:
-        for path, event, value in ijson.parse(_utf8(source), buf_size=limits.KB, multiple_values=True):
-            if path.count(".") > 4 * limits.NESTING:
-                raise TooLarge(TOO_DEEP)
-            yield path, event, value
-    except ijson.JSONError:
-        return  # the full reading reports it, with its place
+def _events(source: Source) -> Iterator[tuple[int, str, Any]]:
+    """Each token, with the depth after it. A syntax error is left to the full reading, which knows its row."""
+    depth = 0
+    with suppress(ijson.JSONError):
+        for event, value in ijson.basic_parse(_utf8(source), use_float=True, multiple_values=True):
+            depth += _DEPTH_CHANGES.get(event, 0)
+            yield depth, event, value
 
 
 def _is_one_object_a_line(source: Source) -> bool:

@@ -1,29 +1,34 @@
 """Excel workbooks."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 
 import fastexcel
 import polars as pl
 
-from uncrowd.errors import BadInput
+from uncrowd.errors import BadInput, TooLarge
 from uncrowd.files.formats.grid import HEADER_SEARCH_ROWS, Header, HeaderFit, check_width
 from uncrowd.files.rows import RawBatch, RawTable
 from uncrowd.files.source import Source, check_unpacked_size
 from uncrowd.market import limits
 
 BATCH_ROWS = 20_000
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def open_workbook(source: Source, fit: HeaderFit, sheet: str | None) -> RawTable:
     try:
         with zipfile.ZipFile(source.binary()) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        check_unpacked_size(unpacked, source.size, limits.UNPACKED_WORKBOOK_BYTES)
+            check_unpacked_size(unpacked, source.size, limits.UNPACKED_WORKBOOK_BYTES)
+            for name in archive.namelist():
+                _check_extent(archive, name)
         book = fastexcel.read_excel(source.binary().read())
         sheet, header = _choose_sheet(book, fit, sheet)
         cells = _cells(book, sheet)
-    except (zipfile.BadZipFile, fastexcel.FastExcelError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, fastexcel.FastExcelError):
         raise BadInput("is a zip archive, but not a readable xlsx workbook; unzip it, or save it again") from None
 
     def batches() -> Iterator[RawBatch]:
@@ -33,6 +38,24 @@ def open_workbook(source: Source, fit: HeaderFit, sheet: str | None) -> RawTable
             yield RawBatch(header.rows(cells[start:end].get_columns(), numbers), end / len(cells))
 
     return RawTable(f"xlsx, sheet {sheet}", list(header.positions), batches)
+
+
+def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
+    """A sheet is loaded as a full grid, so one stray cell in a far corner would take all the memory."""
+    rows = columns = 0
+    with archive.open(name) as member:
+        while block := member.read(4 * limits.MB):
+            if cells := _FILLED_CELL.findall(block):
+                rows = max(rows, int(cells[-1][1]))
+                columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+    if rows * columns > limits.SHEET_CELLS:
+        raise TooLarge(
+            f"has a sheet of {rows:,} rows by {columns:,} columns; delete any stray cells, or save it as CSV"
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, fit: HeaderFit, asked: str | None) -> tuple[str, Header]:

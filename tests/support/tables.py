@@ -1,0 +1,22 @@
+"""Reading small files in tests."""
+
+from pathlib import Path
+
+from uncrowd.files.checking import Checker, to_changes
+from uncrowd.files.options import Reading
+from uncrowd.files.reading import open_file
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def read_file(path, kind="jobs", **options):
+    """The good rows as they would be sent, and the rejections."""
+    reading = Reading(**options)
+    with open_file(kind, path, reading) as (source, table):
+        batches = list(Checker(kind, source, table, reading, clearing=True).batches())
+    records = [record for batch in batches for record in to_changes(batch.records)]
+    return records, [rejection for batch in batches for rejection in batch.rejections]
+
+
+def without_empties(record):
+    return {name: value for name, value in record.items() if value not in (None, [])}
