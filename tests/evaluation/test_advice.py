@@ -30,8 +30,8 @@ def test_the_best_spread_within_the_allowance_is_recommended_with_the_line_that_
     )
     assert advice.environment == "UNCROWD_POLICY=balanced UNCROWD_RELEVANCE_BUDGET=0.02 UNCROWD_K=10"
     assert advice.costs == [
-        "The share of held-out choices found in the top 10 falls from 20.0% to 19.5%, "
-        "a change of −2.5% (95% interval −7.5% to +2.5%, so it may be chance).",
+        "The share of held-out choices found in the top 10 falls from 20.0% to 19.5% "
+        "(95% interval of the change: −1.5 to +0.5 points, so it may be chance).",
         "Seekers give up 2.0% of their list's relevance on average. Nine in ten give up at most 10%, "
         "and the worst off 50%.",
     ]

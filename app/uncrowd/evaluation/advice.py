@@ -111,7 +111,7 @@ class Adviser:
                 remarks.append(
                     sentence.format("rise" if after > before else "fall", *figures) + self._interval(chosen, name)
                 )
-        if not good:
+        if not good and chosen.losses:
             remarks.append(
                 f"Seekers give up {chosen.losses.mean:.1%} of their list's relevance on average. Nine in ten give up "
                 f"at most {chosen.losses.p90:.0%}, and the worst off {chosen.losses.worst:.0%}."
@@ -119,11 +119,14 @@ class Adviser:
         return remarks
 
     def _interval(self, chosen: Result, name: str) -> str:
-        """The end of a sentence: the relative change and its interval, for a measure that has one."""
-        name = "hire_rate" if name == "hires" else name
-        if name not in chosen.versus_greedy or not (base := self.greedy.measures[name]):
+        """The end of a sentence: the interval of the change, for a measure that has one."""
+        if name == "hires":
+            change, seekers = chosen.versus_greedy["hire_rate"], chosen.measures["hires"] / chosen.measures["hire_rate"]
+            bounds = f"{change.low * seekers:+,.0f} to {change.high * seekers:+,.0f}"
+        elif name in chosen.versus_greedy:
+            change = chosen.versus_greedy[name]
+            bounds = f"{change.low * 100:+z.1f} to {change.high * 100:+z.1f} points"
+        else:
             return "."
-        change = chosen.versus_greedy[name]
         chance = ", so it may be chance" if change.low <= 0 <= change.high else ""
-        bounds = f"{change.low / base:+.1%} to {change.high / base:+.1%}"
-        return f", a change of {change.value / base:+.1%} (95% interval {bounds}{chance}).".replace("-", "−")
+        return f" (95% interval of the change: {bounds}{chance}).".replace("-", "−")

@@ -43,9 +43,9 @@ STYLE = {
 def draw_charts(report: Report) -> dict[str, str]:
     """Each chart as a data URL."""
     with matplotlib.rc_context(STYLE):
-        featured = report.result(report.featured)
-        losses = _losses(featured.losses, COLOURS[featured.policy])
-        figures = {"frontier": _frontier(report), "lorenz": _lorenz(report), "losses": losses}
+        figures = {"frontier": _frontier(report), "lorenz": _lorenz(report)}
+        if losses := (featured := report.result(report.featured)).losses:
+            figures["losses"] = _losses(losses, COLOURS[featured.policy])
         return {name: _data_url(figure) for name, figure in figures.items()}
 
 
@@ -54,11 +54,9 @@ def _frontier(report: Report) -> Figure:
     left, right = figure.subplots(1, 2, sharey=True)
     congestion = f"congestion@{report.k}"
     # Random lists lie so far below the rest that they would flatten the chart.
-    results = [result for result in report.results if result.policy != "random"]
+    results = [result for result in report.results if report.benefit in result.measures and result.policy != "random"]
     front = [result for result in map(report.result, report.pareto_front) if result in results]
-    left.step(
-        *_points(front, congestion, report.benefit), where="post", color="#c9d1da", lw=5, zorder=1, label="Pareto front"
-    )
+    left.plot(*_points(front, congestion, report.benefit), color="#d3dae2", lw=7, zorder=1, label="Pareto front")
     for axes, measure in ((left, congestion), (right, "capacity_divergence")):
         _scatter(axes, results, measure, report.benefit)
         chosen = _points([report.result(report.recommendation.label)], measure, report.benefit)
@@ -81,7 +79,7 @@ def _scatter(axes: Axes, results: Sequence[Result], across: str, up: str) -> Non
         policy = members[0].policy
         style: dict[str, Any] = {"color": COLOURS[policy], "marker": MARKERS.get(name.split()[-1], "o"), "zorder": 3}
         if policy == "carot":
-            style |= {"lw": 0.6, "ms": 5, "alpha": 0.8, "zorder": 2}
+            style |= {"lw": 0.6, "ls": ":", "ms": 6, "zorder": 2}
         elif policy != "balanced":
             style |= {"ls": "none", "ms": 7, "zorder": 4}
         axes.plot(*_points(members, across, up), label=name, **style)
@@ -106,16 +104,14 @@ def _lorenz(report: Report) -> Figure:
 
 
 def _losses(losses: Losses, colour: str) -> Figure:
-    figure = Figure((4.9, 3.4))
+    figure = Figure((4.9, 2.9))
     axes = figure.subplots()
     step = 1 / len(losses.histogram)
     starts = np.arange(len(losses.histogram)) * step
-    axes.bar(-step, losses.unaffected, 0.9 * step, align="edge", color=COLOURS["random"], label="lose nothing")
-    axes.bar(starts, losses.histogram, 0.9 * step, align="edge", color=colour, label="lose something")
+    axes.bar(starts, losses.histogram, step, align="edge", color=colour, edgecolor="white")
     axes.set(xlabel="Share of their list's relevance given up", ylabel="Seekers")
-    axes.set_xlim(-1.3 * step, min(max(losses.worst + step, 0.3), 1))
+    axes.set_xlim(0, min(max(losses.worst + step, 0.3), 1))
     axes.grid(False, axis="x")
-    axes.legend(loc="upper right")
     return _in_percent(figure, axes)
 
 

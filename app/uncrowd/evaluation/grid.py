@@ -12,9 +12,10 @@ BUDGETS: dict[Grid, tuple[float, ...]] = {
     "full": (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3),
 }
 EPSILONS: dict[Grid, tuple[float, ...]] = {
-    "quick": (100, 1, 0.1, 0.01),
+    "quick": (0.1, 0.01),
     "full": (100, 10, 3, 1, 0.3, 0.1, 0.03, 0.01),
 }
+WIDE_EPSILONS = (100, 1)  # these move lists so little that the quick grid tries them with one cost only
 VARIED: dict[PolicyName, tuple[str, ...]] = {
     "greedy": (),
     "balanced": ("relevance_budget",),
@@ -33,7 +34,7 @@ def grid_policies(base: Policy, grid: Grid, with_hires: bool) -> list[Policy]:
         *(
             replace(base, name="carot", cost=cost, epsilon=epsilon)
             for cost in get_args(Cost)
-            for epsilon in EPSILONS[grid]
+            for epsilon in sorted({*EPSILONS[grid], *(WIDE_EPSILONS if cost == "id" else ())}, reverse=True)
         ),
     ]
 

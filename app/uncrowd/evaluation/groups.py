@@ -44,7 +44,8 @@ def measure_group(name: str, rows: Ints, trials: Sequence[Trial], greedy: Trial,
     held_out = int(greedy_recall.denominators[rows].sum()) if greedy_recall else 0
 
     def result(trial: Trial) -> GroupResult:
-        loss = trial.by_seeker["relevance_loss"].among(rows).value
+        losses = trial.by_seeker.get("relevance_loss")
+        loss = losses.among(rows).value if losses else None
         if not (greedy_recall and held_out):
             return GroupResult(loss, None, None)
         recall = trial.by_seeker[f"recall@{k}"].among(rows)

@@ -18,7 +18,7 @@ class Losses:
     p99: float
     worst: float
     unaffected: float  # the share of seekers who lose nothing
-    histogram: list[float]  # of the others: their share of all seekers in 20 steps of 5%, the last open-ended
+    histogram: list[float]  # the share of seekers in each step of 2%; the last is open-ended
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class Result:
     warnings: list[str]
     measures: dict[str, float]
     versus_greedy: dict[str, Difference]
-    losses: Losses
+    losses: Losses | None  # None for random and baseline lists
     lorenz: list[float]  # the share of slots that the least shown 0%, 1%, ... 100% of openings get
 
 
 @dataclass(frozen=True)
 class GroupResult:
-    loss: float
+    loss: float | None
     recall: float | None
     recall_versus_greedy: Difference | None
 

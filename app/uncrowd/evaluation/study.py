@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from uncrowd.arrays import Ints
 from uncrowd.errors import BadInput
 from uncrowd.evaluation.advice import Adviser, pareto_front
 from uncrowd.evaluation.grid import Grid, grid_policies, label_of, varied_options
@@ -19,7 +18,6 @@ from uncrowd.evaluation.trial import Bench, Setting, Trial
 from uncrowd.market.holdout import Holdout, hold_out, split_events
 from uncrowd.market.market import Market
 from uncrowd.planning.engine import Progress
-from uncrowd.planning.picks import padded
 from uncrowd.planning.pipeline import Planner
 from uncrowd.planning.probabilities import missing_probabilities
 from uncrowd.scoring.registry import choose_scorer
@@ -61,17 +59,17 @@ def run_study(market: Market, study: Study, progress: Progress = lambda stage, f
     if study.baseline is not None:
         references["baseline"], remarks = baseline_lists(market, study.baseline, bench.depth)
         warnings += remarks
-    planner = Planner(market, scorer)
-    greedy, *others = _try_grid(bench, planner, study, progress)
+    greedy, *others = _try_grid(bench, Planner(market, scorer), study, progress)
     progress("Trying random lists", 0.9)
     references["random"] = random_lists(market, scorer, study.policy, bench.depth)
-    trials = [greedy, *(_try_reference(bench, planner, study, *named) for named in references.items()), *others]
+    trials = [greedy, *(bench.measure(Setting(name, name), lists) for name, lists in references.items()), *others]
 
     progress("Comparing", 1)
     results = [bench.summarise(trial, greedy) for trial in trials]
     recommendation = Adviser(results[0], k, study.max_cost, study.arguments).recommend(results)
     featured = next((trial for trial in others if trial.setting.label == recommendation.label), others[0])
     benefit = f"recall@{k}" if holdout else "hires" if bench.with_hires else "relevance_kept"
+    comparable = [result for result in results if benefit in result.measures]
     return Report(
         created_at=datetime.now(UTC),
         scorer=scorer.name,
@@ -84,7 +82,7 @@ def run_study(market: Market, study: Study, progress: Progress = lambda stage, f
         recommendation=recommendation,
         featured=featured.setting.label,
         benefit=benefit,
-        pareto_front=[result.label for result in pareto_front(results, benefit, f"congestion@{k}")],
+        pareto_front=[result.label for result in pareto_front(comparable, benefit, f"congestion@{k}")],
         results=results,
         groups={
             attribute: [measure_group(name, rows, trials, greedy, k) for name, rows in members.items()]
@@ -137,11 +135,6 @@ def _try_grid(bench: Bench, planner: Planner, study: Study, progress: Progress) 
             raise BadInput("there is nothing to evaluate: no active seeker is eligible for any open job")
         setting = Setting(label_of(policy), policy.name, varied_options(policy), figures.converged, figures.warnings)
         yield bench.measure(setting, plan.lists.jobs, plan.lists.losses)
-
-
-def _try_reference(bench: Bench, planner: Planner, study: Study, name: str, lists: Ints) -> Trial:
-    losses = planner.losses(padded(lists[:, : bench.k], bench.k, -1), study.policy.employer_limit)
-    return bench.measure(Setting(name, name), lists, losses)
 
 
 def _crowded_jobs(bench: Bench, greedy: Trial, featured: Trial) -> list[CrowdedJob]:

@@ -14,7 +14,7 @@ from uncrowd.transport.measures import count_loads, lorenz_curve, measure_spread
 
 RECALL_DEPTHS = (1, 10, 100)
 SPREAD_DEPTHS = (1, 10)
-LOSS_STEPS = 20
+LOSS_STEPS = 50
 NO_LOSS = 1e-6
 
 
@@ -54,20 +54,21 @@ class Bench:
     def openings(self) -> Ints:
         return self.market.jobs.openings_at(self.market.now)
 
-    def measure(self, setting: Setting, lists: Ints, losses: Floats) -> Trial:
+    def measure(self, setting: Setting, lists: Ints, losses: Floats | None = None) -> Trial:
         """Balance is judged on the first k places; depths that the lists do not reach are left out."""
 
         def depths(usual: tuple[int, ...]) -> list[int]:
             return sorted({self.k, *(depth for depth in usual if depth <= lists.shape[1])})
 
-        by_seeker = {}
+        by_seeker, overall = {}, {}
         if self.holdout:
             hits = Hits.find(lists, self.holdout)
             by_seeker = {f"recall@{depth}": hits.recall(depth) for depth in depths(RECALL_DEPTHS)}
             by_seeker[f"ndcg@{self.k}"] = hits.ndcg(self.k)
         active = self.market.seekers.active.astype(float)
-        by_seeker["relevance_loss"] = Ratio(losses * active, active)
-        overall = {"relevance_kept": 1 - by_seeker["relevance_loss"].value}
+        if losses is not None:
+            by_seeker["relevance_loss"] = Ratio(losses * active, active)
+            overall["relevance_kept"] = 1 - by_seeker["relevance_loss"].value
         if self.with_hires:
             chances = hire_chances(self.market, lists[:, : self.k])
             by_seeker["hire_rate"] = Ratio(chances, active)
@@ -82,18 +83,19 @@ class Bench:
         return Trial(setting, by_seeker, overall, loads[self.k])
 
     def summarise(self, trial: Trial, greedy: Trial) -> Result:
+        losses = trial.by_seeker.get("relevance_loss")
         paired = {} if trial is greedy else trial.by_seeker
         return Result(
             **vars(trial.setting),
             measures={name: ratio.value for name, ratio in trial.by_seeker.items()} | trial.overall,
             versus_greedy={name: paired_difference(ratio, greedy.by_seeker[name]) for name, ratio in paired.items()},
-            losses=_distribution(trial.by_seeker["relevance_loss"].numerators[self.market.seekers.active]),
+            losses=losses and _distribution(losses.numerators[self.market.seekers.active]),
             lorenz=np.interp(np.linspace(0, 1, 101), *lorenz_curve(trial.loads, self.openings)).round(5).tolist(),
         )
 
 
 def _distribution(losses: Floats) -> Losses:
     median, p90, p99, worst = np.quantile(losses, [0.5, 0.9, 0.99, 1]).tolist()
-    counts, _ = np.histogram(losses[losses > NO_LOSS].clip(max=1), LOSS_STEPS, (0, 1))
+    counts, _ = np.histogram(losses.clip(0, 1), LOSS_STEPS, (0, 1))
     unaffected = float((losses <= NO_LOSS).mean())
     return Losses(float(losses.mean()), median, p90, p99, worst, unaffected, (counts / len(losses)).tolist())
