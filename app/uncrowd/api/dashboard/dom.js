@@ -32,7 +32,11 @@ export function table(columns, rows) {
   return element(
     "table",
     {},
-    element("thead", {}, line("th", ([heading]) => heading)),
+    element(
+      "thead",
+      {},
+      line("th", ([heading]) => heading),
+    ),
     element("tbody", {}, ...rows.map((row) => line("td", ([, cell]) => cell(row)))),
   );
 }
@@ -41,7 +45,7 @@ const formatter = (options) => new Intl.NumberFormat("en", { signDisplay: "negat
 export const fixed = (digits) => formatter({ minimumFractionDigits: digits, maximumFractionDigits: digits });
 export const count = fixed(0);
 export const percent = formatter({ style: "percent", maximumFractionDigits: 1 });
-export const times = (value) => `${fixed(value < 0.95 && value > 0 ? 2 : 1)(value)}×`;
+export const times = (value) => `${fixed(value < 0.95 ? 2 : 1)(value)}×`;
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 

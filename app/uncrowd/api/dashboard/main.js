@@ -1,6 +1,6 @@
 // The page's state, and what its buttons do.
 
-import { ago, byId, element, note, percent, plural, show, text } from "./dom.js";
+import { byId, element, note, percent, show, text } from "./dom.js";
 import { lorenzChart } from "./lorenz.js";
 import { call, hasKey, setKey, solve } from "./service.js";
 import * as views from "./views.js";
@@ -26,7 +26,8 @@ async function refresh() {
     news = { overview, plans: await history(), locked: false, outage: null };
   } catch (error) {
     const locked = error.status === 401;
-    news = locked ? { locked, overview: null, outage: hasKey() ? "That key is not valid." : null } : { outage: error.message };
+    const refusal = { locked, overview: null, outage: hasKey() ? "That key is not valid." : null };
+    news = locked ? refusal : { outage: error.message };
   }
   if (turn !== refreshes) return; // a later refresh has overtaken this one
   if (!state.plans?.length) startAtActiveBudget(news.plans);
@@ -79,9 +80,7 @@ function render() {
     button.disabled = !plans || state.activity !== null;
     button.title = plans ? "" : "This takes the admin key.";
   }
-  byId("status").textContent = figures
-    ? `${plural(figures.seekers, "seeker")} · ${plural(figures.jobs, "job")} · ${figures.policy} plan, made ${ago(figures.created_at)} · ${figures.scorer} scorer`
-    : "";
+  byId("status").textContent = figures ? views.summary(figures) : "";
   show("notices", ...notices());
   if (overview) byId("holdings").textContent = views.holdings(overview);
   if (figures) renderPlan(overview, plans);

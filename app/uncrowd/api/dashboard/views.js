@@ -1,34 +1,54 @@
 // Each function turns a reply of the API into a part of the page.
 
-import { count, element, fixed, moment, note, percent, plural, table, text, times } from "./dom.js";
+import { ago, count, element, fixed, moment, note, percent, plural, table, text, times } from "./dom.js";
 
 const MEASURES = [
-  { name: "peak_load", label: "Peak load", format: times, meaning: "The busiest job, against its share" },
+  { name: "peak_load", label: "Peak load", format: times, meaning: "Busiest job, in fair shares" },
   { name: "coverage", label: "Coverage", format: percent, meaning: "Jobs shown to anyone" },
   { name: "capacity_divergence", label: "Divergence", format: fixed(3), meaning: "From the openings; 0 is best" },
   { name: "congestion", label: "Congestion", format: fixed(3), meaning: "Ignores capacity; -1 is best" },
 ];
+const SOURCES = {
+  plan: "From the plan.",
+  live: "Scored now, with the plan's prices.",
+  fallback: "The fallback, since no job is related to this seeker.",
+};
 const STATUS_COLOURS = { active: "plan", held: "failure" };
 
 const small = (content) => element("small", {}, content);
 const loss = (figures) => percent(figures.relevance_loss);
-const measureColumns = (measures, spreadOf) =>
-  measures.map(({ name, label, format }) => [label, (row) => (spreadOf(row) ? format(spreadOf(row)[name]) : "–"), "number"]);
+const [PEAK_LOAD, COVERAGE, DIVERGENCE] = MEASURES;
+
+function measureColumn({ name, label, format }, spreadOf, className = "number") {
+  return [label, (row) => (spreadOf(row) ? format(spreadOf(row)[name]) : "–"), className];
+}
+
+export function summary({ seekers, jobs, policy, scorer, created_at }) {
+  const made = `${policy} plan, made ${ago(created_at)}`;
+  return [plural(seekers, "seeker"), plural(jobs, "job"), made, `${scorer} scorer`].join(" · ");
+}
 
 export function tiles(figures) {
-  const tile = (label, value, comparison, meaning) =>
-    element("div", { className: "card" }, element("h2", {}, label), element("strong", {}, value), comparison, small(meaning));
+  const tile = (label, value, comparison, meaning) => {
+    const parts = [element("h2", {}, label), element("strong", {}, value), comparison, small(meaning)];
+    return element("div", { className: "card" }, ...parts);
+  };
   return [
     ...MEASURES.map(({ name, label, format, meaning }) =>
       tile(label, format(figures.plan[name]), text("greedy", `greedy ${format(figures.greedy[name])}`), meaning),
     ),
-    tile("Relevance given up", loss(figures), text("", `at worst ${percent(figures.worst_loss)}`), "The mean over seekers"),
+    tile(
+      "Relevance given up",
+      loss(figures),
+      text("", `at worst ${percent(figures.worst_loss)}`),
+      "The mean over seekers",
+    ),
   ];
 }
 
 function jobName(id, { title, employer, location }) {
-  const details = [title && id, employer, location].filter(Boolean);
-  return element("div", {}, element("bdi", {}, title || id), small(details.join(" · ")));
+  const details = [title && id, employer, location].filter(Boolean).join(" · ");
+  return element("div", { title: `${title ?? ""}\n${details}` }, element("bdi", {}, title || id), small(details));
 }
 
 export function jobsTable(jobs) {
@@ -59,44 +79,50 @@ export function trafficTable(traffic) {
   }));
   if (!rows.some((row) => row.total)) return note("No list has been served yet.");
   const share = (source) => (row) => (row.total ? percent((row.lists[source] ?? 0) / row.total) : "–");
-  const measures = [
-    ["Lists", (row) => count(row.total)],
-    ["Scored live, and fallback", (row) => `${share("live")(row)}, ${share("fallback")(row)}`],
-    ["Applications per opening", (row) => fixed(2)(row.applications_per_opening)],
-    ["Applications per 100 lists", (row) => (row.total ? fixed(1)((100 * row.applications) / row.total) : "–")],
-    ...measureColumns(MEASURES.slice(0, 2), (row) => row.spread),
+  const columns = [
+    ["Ranking", (row) => text(row.ranking, row.ranking)],
+    ["Lists", (row) => count(row.total), "number"],
+    ["Live", share("live"), "number minor"],
+    ["Fallback", share("fallback"), "number minor"],
+    measureColumn(PEAK_LOAD, (row) => row.spread),
+    ["Applied per opening", (row) => fixed(2)(row.applications_per_opening), "number"],
+    ["Applied per 100 lists", (row) => (row.total ? fixed(1)((100 * row.applications) / row.total) : "–"), "number"],
   ];
-  const columns = rows.map((row) => [text(row.ranking, row.ranking), ([, cell]) => cell(row), "number"]);
-  return table([["", ([label]) => label], ...columns], measures);
+  return table(columns, rows);
 }
 
 export function previewTable(active, preview) {
   return table(
     [["", ([label]) => label], ...figureColumns(([, figures]) => figures)],
-    [["Serving", active], ["Preview", preview]],
+    [
+      ["Serving", active],
+      ["Preview", preview],
+    ],
   );
 }
 
-function figureColumns(figuresOf) {
+function figureColumns(figuresOf, lossClass = "") {
+  const spreadOf = (row) => figuresOf(row).plan;
   return [
-    ...measureColumns(MEASURES.slice(0, 3), (row) => figuresOf(row).plan),
-    ["Given up", (row) => loss(figuresOf(row)), "number"],
+    measureColumn(PEAK_LOAD, spreadOf),
+    measureColumn(COVERAGE, spreadOf, "number minor"),
+    measureColumn(DIVERGENCE, spreadOf, "number minor"),
+    ["Given up", (row) => loss(figuresOf(row)), `number ${lossClass}`],
   ];
 }
 
 export function explainedList(list, greedyList) {
   if (!list.items.length) return [note("No job is eligible for this seeker.")];
   const greedyRanks = new Map(greedyList.items.map((item) => [item.job_id, item.rank]));
-  const sources = { plan: "From the plan.", live: "Scored now, with the plan's prices.", fallback: "The fallback: no job is related." };
   const columns = [
-    ["#", (item) => item.rank],
+    ["#", (item) => item.rank, "minor"],
     ["Job", (item) => jobName(item.job_id, item.job ?? {}), "job"],
-    ["Why", (item) => text("muted", item.explanation.reasons.map((reason) => reason.text).join(" · ")), "reasons"],
+    ["Why", (item) => text("muted", item.explanation.reasons.map((reason) => reason.text).join(" ")), "reasons"],
     ["Score", (item) => fixed(3)(item.score), "number"],
     ["Price", (item) => fixed(3)(item.price), "number"],
-    ["Greedy's rank", (item) => text("greedy", greedyRanks.get(item.job_id) ?? "lower"), "number"],
+    ["In greedy", (item) => text("greedy", greedyRanks.get(item.job_id) ?? "lower"), "number"],
   ];
-  return [note(sources[list.source] ?? ""), table(columns, list.items)];
+  return [note(SOURCES[list.source] ?? ""), table(columns, list.items)];
 }
 
 export function historyTable(plans, actionFor) {
@@ -111,11 +137,15 @@ export function historyTable(plans, actionFor) {
     figures.policy === "balanced" && options ? `balanced, ${percent(options.relevance_budget)}` : figures.policy;
   return table(
     [
-      ["Made", (plan) => element("div", {}, moment(plan.figures.created_at), small(plan.id)), "job"],
+      [
+        "Made",
+        (plan) =>
+          element("div", {}, moment(plan.figures.created_at), element("small", { className: "minor" }, plan.id)),
+      ],
       ["Status", status],
-      ["Policy", policy],
-      ["Seekers", (plan) => count(plan.figures.served_seekers), "number"],
-      ...figureColumns((plan) => plan.figures),
+      ["Policy", policy, "minor"],
+      ["Seekers", (plan) => count(plan.figures.served_seekers), "number minor"],
+      ...figureColumns((plan) => plan.figures, "minor"),
       ["", actionFor, "number"],
     ],
     plans,
