@@ -8,6 +8,7 @@ import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.market.eligibility import eligible
+from uncrowd.market.keys import UNNAMED
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
 from uncrowd.messages.lists import Candidate, Candidates
@@ -97,6 +98,8 @@ def _best(part: _Part, view: View, jobs: Encoding, row: int, count: int) -> list
         return []
     (scorer, seekers), job = part.encoded, np.array([row])
     allowed = eligible(Market(view.jobs, part.seekers, time.time()), np.arange(len(part.numbers)), job)
+    if view.jobs.employers[row] == UNNAMED:  # it could be the very employer that a seeker hides from
+        allowed[part.seekers.blocked_employers.lengths > 0] = False
     rows = np.flatnonzero(allowed[:, 0] & part.current)
     if not len(rows):
         return []

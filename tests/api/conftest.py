@@ -1,0 +1,20 @@
+import pytest
+
+from tests.support.portal import Portal
+from uncrowd.settings import Settings
+
+# So short a change stream overflows at most bulk writes, and survives a few single ones.
+SHARED = {"namespace": "portal", "change_stream_length": 4, "timezone": "Europe/Paris"}
+
+
+@pytest.fixture(scope="session")
+def two_processes(launch_service, redis_url):
+    with launch_service(command=["serve"], **SHARED) as first, launch_service(command=["serve"], **SHARED) as second:
+        yield Portal([first, second], Settings(redis_url=redis_url, **SHARED))
+
+
+@pytest.fixture
+def portal(two_processes):
+    """Two API processes on an empty store."""
+    two_processes.empty()
+    return two_processes
