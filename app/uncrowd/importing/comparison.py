@@ -25,7 +25,8 @@ class Differences:
     changed: list[str] = field(default_factory=list)
     changed_fields: Counter[str] = field(default_factory=Counter)
     unchanged: int = 0
-    absent: list[str] = field(default_factory=list)  # in force, in the feed, and not in the file
+    covered: int = 0  # by a replace: the feed's open jobs, or the active seekers
+    absent: list[str] = field(default_factory=list)  # those of them that the file lacks
     hidden: Counter[str] = field(default_factory=Counter)  # jobs that could not be shown, by reason
 
 
@@ -45,8 +46,10 @@ def compare(client: Client, kind: Kind, spool: Spool, *, replace: bool, feed: st
     for record in _stored(client, kind, None if replace else ids):
         if record["id"] in ids:
             stored[record["id"]] = orjson.dumps(record)
-        elif replace and record.get("feed") == feed and record["status"] == MODELS[kind].defaults["status"]:
-            found.absent.append(record["id"])
+        if replace and record.get("feed") == feed and record["status"] == MODELS[kind].defaults["status"]:
+            found.covered += 1
+            if record["id"] not in ids:
+                found.absent.append(record["id"])
     for changes in (changes for chunk in spool.chunks() for changes in to_changes(chunk)):
         before = orjson.loads(stored.get(changes["id"], b"{}"))
         after = MODELS[kind].defaults | patched(before, changes)

@@ -51,10 +51,10 @@ class Import:
 
     def replace(self, client: Client, replacement: Replacement, progress: Progress, *, dry_run: bool = False) -> int:
         """Returns how many records the replace closes or drops."""
-        if (nameless := self.rejects.first_without_id) and not replacement.force:
+        if (nameless := self.rejects.first_without_id) and not (replacement.force or dry_run):
             raise BadInput(
-                f"{self.name}: {nameless}. Without a readable id, a replace cannot tell which record the row is. "
-                f"{UNCHANGED}: correct the row, or pass --force."
+                f"{self.name}: row {nameless.row} has no readable id, so its record would be taken for absent. "
+                f"{UNCHANGED}. Correct the row, or use --force to go ahead."
             )
         batch = f"import-{uuid.uuid4().hex}"
         client.upsert(self.kind, [], batch=batch)  # an empty file is a batch too
