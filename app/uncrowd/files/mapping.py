@@ -29,12 +29,17 @@ class ColumnMap:
     def describe(self) -> Iterator[str]:
         sources = self.columns | {field: f"= {value or '(empty)'}" for field, value in self.constants.items()}
         others = {"(attributes)": ", ".join(self.attributes), "(left out)": ", ".join(self.left_out)}
-        return (f"  {field:<18} {source}" for field, source in (sources | others).items() if source)
+        return (f"  {field:<18} {printable(source)}" for field, source in (sources | others).items() if source)
 
     @property
     def is_plain(self) -> bool:
         """Whether the file is read just as it is written."""
         return not (self.constants or self.left_out) and all(map(str.__eq__, self.columns, self.columns.values()))
+
+
+def printable(text: str) -> str:
+    """A file's text must not be able to steer the terminal."""
+    return text if text.isprintable() else repr(text)
 
 
 def map_columns(kind: TableKind, table: RawTable, reading: Reading) -> ColumnMap:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from uncrowd.client import Client
 from uncrowd.errors import BadInput, Unavailable
+from uncrowd.files.mapping import printable
 from uncrowd.importing.comparison import compare, count_hidden_jobs
 from uncrowd.importing.importer import UNCHANGED, Import, Progress, Replacement
 
@@ -83,5 +84,5 @@ def _hidden(reasons: Counter[str]) -> Iterator[str]:
 
 
 def _examples(ids: list[str]) -> str:
-    shown = [id_ if id_.isprintable() else repr(id_) for id_ in ids[:_EXAMPLES]]
+    shown = map(printable, ids[:_EXAMPLES])
     return f": {', '.join(shown)}{', ...' * (len(ids) > _EXAMPLES)}" if ids else ""
