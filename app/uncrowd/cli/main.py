@@ -1,5 +1,6 @@
 """Finds the command that was asked for, runs it, and turns failures into exit statuses."""
 
+import io
 import keyword
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ COMMANDS = ("up", "serve", "worker", "import", "solve", "plan", "evaluate", "tra
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a character of an id
     show_logs()
     try:
         # Only the command that runs is imported: `plan` should not wait for the web framework.

@@ -1,8 +1,10 @@
 """What each child of the launcher runs: `python -m uncrowd.launcher.roles worker`, or `api SOCKET`."""
 
 import logging
+import signal
 import socket
 import sys
+from multiprocessing import resource_tracker
 
 from uncrowd.errors import UncrowdError
 from uncrowd.launcher.listener import BACKLOG
@@ -47,6 +49,8 @@ def main(role: str, *arguments: str) -> None:
         if role == "api":
             run_api(load_settings(), int(arguments[0]))
         else:
+            resource_tracker.ensure_running()  # starting it unblocks Ctrl-C, which is the supervisor's to handle
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             run_worker(load_settings())
     except UncrowdError as error:
         logging.getLogger("uncrowd").error("%s", error)
