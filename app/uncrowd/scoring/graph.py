@@ -16,6 +16,7 @@ from uncrowd.scoring.matrices import (
     identity,
     inverse,
     only_related,
+    only_values,
     owners,
     prune,
     pruned_product,
@@ -38,9 +39,7 @@ def co_applications(events: Sparse, seeker_power: float = 0.5) -> Sparse:
     """Xᵀ D_seeker^−power X with a zero diagonal, pruned."""
     damped = scale_rows(events, inverse(events.sum(axis=1), seeker_power))
     shared = pruned_product(events.T.tocsr(), damped, neighbour_count(events.shape[1]) + 1)
-    shared = with_values(shared, shared.data * (shared.indices != owners(shared)))
-    shared.eliminate_zeros()
-    return shared
+    return only_values(shared, shared.indices != owners(shared))
 
 
 def neighbour_count(jobs: int) -> int:
@@ -105,4 +104,4 @@ class Graph(Scorer):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(Catalogue(**nested(state, "catalogue")), sparse_from_state(nested(state, "links")))
+        return cls(Catalogue.from_state(nested(state, "catalogue")), sparse_from_state(nested(state, "links")))

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
+from uncrowd.errors import BadInput
 from uncrowd.market.market import Market
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.schema import EVENT_TYPES, EventType
@@ -46,17 +47,23 @@ class Catalogue:
 
     keys: Keys  # sorted, so that the order of the records has no effect
     weights: Floats  # of each event type
+    until: float  # the time of the latest event; -inf if none is dated
 
     @classmethod
     def fit(cls, market: Market, weights: Floats) -> tuple[Self, Sparse]:
         """Also gives the matrix to fit on, whose rows are the seekers by rising key."""
         by_row = interest(market.seekers, market.jobs.keys, weights)[np.argsort(market.seekers.keys)]
-        catalogue = cls(np.unique(market.jobs.keys[by_row.indices]), weights)
+        until = np.fmax.reduce(market.seekers.events.values["time"], initial=-np.inf)
+        catalogue = cls(np.unique(market.jobs.keys[by_row.indices]), weights, float(until))
         return catalogue, catalogue.by_column(by_row, catalogue.columns(market.jobs.keys))
 
     @property
     def width(self) -> int:
         return len(self.keys) + 1
+
+    def check(self, market: Market) -> None:
+        if len(market.jobs) and not np.isin(market.jobs.keys, self.keys).any():
+            raise BadInput("the model does not match this market: it knows none of its jobs")
 
     def columns(self, job_keys: Keys) -> Ints:
         return places_among(self.keys, job_keys)
@@ -68,4 +75,8 @@ class Catalogue:
         return from_rows(rows.where(known), by_row.data[known], self.width).sorted_indices()
 
     def state(self) -> State:
-        return {"keys": self.keys, "weights": self.weights}
+        return {"keys": self.keys, "weights": self.weights, "until": np.array(self.until)}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["keys"], state["weights"], float(state["until"]))

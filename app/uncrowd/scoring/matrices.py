@@ -32,11 +32,17 @@ def scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
     return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
 
 
+def scale_columns(matrix: Sparse, factors: Floats) -> Sparse:
+    return with_values(matrix, matrix.data * factors[matrix.indices])
+
+
 def only_rows(matrix: Sparse, kept: Mask) -> Sparse:
     """The same shape, with the other rows emptied."""
-    lengths = np.diff(matrix.indptr)
-    values = np.repeat(kept, lengths)
-    return from_rows(Ragged.of_lengths(lengths * kept, matrix.indices[values]), matrix.data[values], matrix.shape[1])
+    return only_values(matrix, np.repeat(kept, np.diff(matrix.indptr)))
+
+
+def only_values(matrix: Sparse, kept: Mask) -> Sparse:
+    return from_rows(Ragged(matrix.indptr, matrix.indices).where(kept), matrix.data[kept], matrix.shape[1])
 
 
 def inverse(values: Floats, power: float = 1.0) -> Floats:
@@ -100,3 +106,14 @@ def only_related(scores: Floats, relation: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         scores *= np.divide(relation, relation, out=relation)  # 0/0: several times as fast as assigning by a mask
     return scores
+
+
+def values_at(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
+    return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)
+
+
+def pair_products(seekers: Sparse, jobs: Sparse, rows: Ints, places: Ints) -> Floats:
+    """The dot product of each pair (seekers[rows], jobs[places])."""
+    if not (seekers.nnz and jobs.nnz):
+        return np.zeros(len(rows), np.float32)
+    return (seekers.sorted_indices()[rows] * jobs.sorted_indices()[places]).sum(axis=1)

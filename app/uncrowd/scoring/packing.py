@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from uncrowd.errors import BadInput
-from uncrowd.scoring.scorer import Scorer, nest, nested
+from uncrowd.scoring.scorer import Scorer, State, nest, nested
 
 FORMAT = 1
 # Imported on demand: XGBoost and onnxruntime are slow to load, and most portals need neither.
@@ -27,18 +27,23 @@ _CLASSES = {
 
 
 def dump_scorer(scorer: Scorer) -> bytes:
-    arrays: dict[str, Any] = {"format": FORMAT, "scorer": scorer.name, **nest(state=scorer.state())}
+    return pack(scorer.name, scorer.state())
+
+
+def pack(name: str, state: State) -> bytes:
+    arrays: dict[str, Any] = {"format": FORMAT, "scorer": name, **nest(state=state)}
     np.savez(packed := io.BytesIO(), **arrays)
     return packed.getvalue()
 
 
-def load_scorer(packed: bytes) -> Scorer:
+def load_scorer(packed: bytes, more_state: State | None = None) -> Scorer:
     try:
         with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
             arrays = dict(archive)
         check_format(int(arrays["format"]))
         module, name = _CLASSES[str(arrays["scorer"])].split(".")
-        return getattr(import_module(f"uncrowd.scoring.{module}"), name).from_state(nested(arrays, "state"))
+        kind = getattr(import_module(f"uncrowd.scoring.{module}"), name)
+        return kind.from_state({**nested(arrays, "state"), **(more_state or {})})
     except BadInput:
         raise
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:

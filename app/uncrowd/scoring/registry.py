@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal, get_args
 
 from uncrowd.arrays import Mask
 from uncrowd.errors import BadInput
@@ -15,12 +16,13 @@ from uncrowd.scoring.pairs import Pairs
 from uncrowd.scoring.scorer import Scorer
 from uncrowd.scoring.vectors import Vectors
 
-__all__ = ["TRAINED", "UNTRAINED", "choose_scorer", "dump_scorer", "load_model", "load_scorer"]
+__all__ = ["TRAINED", "UNTRAINED", "TrainedName", "choose_scorer", "dump_scorer", "load_model", "load_scorer"]
 
 UNTRAINED: dict[str, Callable[[Market], Scorer]] = {
     kind.name: kind.fit for kind in (Pairs, Vectors, Graph, Content, Blend)
 }
-TRAINED = ("boosted", "two-tower", "svd", "nce", "als")
+TrainedName = Literal["boosted", "two-tower", "svd", "nce", "als"]
+TRAINED = get_args(TrainedName)
 
 
 def choose_scorer(market: Market, name: str | None = None, model: Path | Scorer | None = None) -> Scorer:

@@ -48,6 +48,11 @@ class Scorer(ABC):
     max_related: int | None = None
     """A re-ranker relates a seeker to at most this many of their eligible jobs."""
 
+    @property
+    def events_until(self) -> float:
+        """A model may remember events up to this time, so only later ones can test it fairly."""
+        return -np.inf
+
     def adapt(self, market: Market) -> Self:
         """A trained model, brought up to date with this market. Raises BadInput if it was made for other data."""
         return self

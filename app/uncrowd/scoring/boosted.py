@@ -1,0 +1,63 @@
+"""CAROT's gradient-boosted trees, which re-rank the blend's best jobs on features of the pair."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import xgboost
+
+from uncrowd.arrays import Floats, Mask
+from uncrowd.market.jobs import Jobs
+from uncrowd.market.market import Market
+from uncrowd.market.seekers import Seekers
+from uncrowd.scoring.pair_features import BLOCK_SEEKERS, PairFeatures, as_matrix
+from uncrowd.scoring.scorer import Encoding, Evidence, Scorer, State, nest, nested
+
+
+@dataclass(frozen=True)
+class Boosted(Scorer):
+    """Scores are log-odds. The trees know no job by name, so they last; the features are fitted to each market."""
+
+    name = "boosted"
+    unrelated_score = -20.0
+
+    features: PairFeatures
+    trees: xgboost.Booster
+    max_related: int = 100
+
+    def __post_init__(self) -> None:
+        self.trees.set_param("nthread", 1)  # callers bring their own threads
+
+    def adapt(self, market: Market) -> Self:
+        self.features.inputs.check(market)
+        weights = self.features.blend.graph.catalogue.weights
+        return replace(self, features=PairFeatures.fit(market, self.features.inputs, weights))
+
+    def encode_jobs(self, jobs: Jobs) -> Encoding:
+        return self.features.encode_jobs(jobs)
+
+    def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
+        return self.features.encode_seekers(seekers, jobs)
+
+    def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
+        scores = np.full(eligible.shape, np.nan, np.float32)
+        for start in range(0, len(scores), BLOCK_SEEKERS):
+            rows = slice(start, start + BLOCK_SEEKERS)
+            block = seekers.take(rows)
+            pairs = self.features.shortlist(block, jobs, eligible[rows], self.max_related)
+            if len(pairs.rows):
+                matrix = as_matrix(self.features.describe(block, jobs, pairs))
+                scores[start + pairs.rows, pairs.places] = self.trees.inplace_predict(matrix, predict_type="margin")
+        return scores
+
+    def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
+        return self.features.blend.evidence(seeker, jobs)
+
+    def state(self) -> State:
+        trees = np.frombuffer(self.trees.save_raw("ubj"), np.uint8)
+        return {**nest(features=self.features.state()), "trees.ubj": trees, "shortlist": np.array(self.max_related)}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        trees = xgboost.Booster(model_file=bytearray(state["trees.ubj"].tobytes()))
+        return cls(PairFeatures.from_state(nested(state, "features")), trees, int(state["shortlist"]))

@@ -1,0 +1,157 @@
+"""Fitting `boosted`.
+
+A feature made from events would give a training pair away, since the pair is among those events. So the examples come
+in draws: each hides a few pairs, fits the features on what is left, and asks the trees to find the hidden jobs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xgboost
+
+from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.errors import BadInput
+from uncrowd.market.columns import epoch_seconds
+from uncrowd.market.holdout import hold_out
+from uncrowd.market.market import Market
+from uncrowd.market.ragged import Ragged
+from uncrowd.scoring.boosted import Boosted
+from uncrowd.scoring.history import interest
+from uncrowd.scoring.inputs import Inputs
+from uncrowd.scoring.matrices import values_at
+from uncrowd.scoring.pair_features import PairFeatures, as_matrix
+from uncrowd.training.examples import Examples, Fit, Progress
+from uncrowd.training.recipe import Boosting, Recipe
+from uncrowd.training.validation import Validation, reopen, tiles
+
+HIDDEN_SHARE = 0.08  # hiding more would train the trees on a thinner graph than the one that they will serve
+MOST_DRAWS = 20
+TREE_SETTINGS = {"max_depth", "eta", "gamma", "subsample", "colsample_bytree", "min_child_weight"}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    features: dict[str, Floats]
+    labels: Mask
+    weights: Floats
+
+
+def fit_boosted(examples: Examples, validation: Validation, recipe: Recipe, progress: Progress) -> Fit:
+    settings, random = recipe.boosted, np.random.default_rng(recipe.seed)
+    inputs = Inputs.fit(examples.market, recipe.features.job_attributes, recipe.features.seeker_attributes)
+    features = PairFeatures.fit(examples.market, inputs, examples.catalogue.weights)
+
+    size = min(max(int(HIDDEN_SHARE * examples.weights.nnz), 1), len(examples.seeker_rows), settings.examples)
+    draws = min(-(-min(settings.examples, examples.weights.nnz) // size), MOST_DRAWS)
+    training: list[Labelled] = []
+    for draw in range(draws):
+        progress("Drawing examples", draw / draws)
+        training += hide_and_label(examples, draw_pairs(examples, size, random), features, settings, random)
+    held = validation.holdout.pairs
+    checking = list(label(validation.market, features, validation.rows, held.take(validation.rows), settings, random))
+    if not any(block.labels.any() and not block.labels.all() for block in training):
+        raise BadInput("too few events to train boosted: with its own events hidden, no chosen job is on a shortlist")
+
+    trees = _grow(training, checking, recipe, progress)
+    names, gains = list(training[0].features), trees.get_score(importance_type="total_gain")
+    shares = {names[int(code[1:])]: float(np.sum(gain) / np.sum(list(gains.values()))) for code, gain in gains.items()}
+    facts = {"trees": trees.num_boosted_rounds(), "importance": shares, "inputs": asdict(inputs)}
+    return Fit(Boosted(features, trees, settings.shortlist), None, facts)
+
+
+def draw_pairs(examples: Examples, size: int, random: np.random.Generator) -> Ints:
+    """One pair each of so many seekers, as places among the examples' weights."""
+    starts = examples.weights.indptr
+    rows = random.choice(len(starts) - 1, size, replace=False)
+    return random.integers(starts[rows], starts[rows + 1])
+
+
+def hide_and_label(
+    examples: Examples, hidden: Ints, features: PairFeatures, settings: Boosting, random: np.random.Generator
+) -> Iterator[Labelled]:
+    rows = examples.seeker_rows[np.searchsorted(examples.weights.indptr, hidden, side="right") - 1]
+    wanted = Ragged(np.arange(len(rows) + 1), examples.job_rows[examples.weights.indices[hidden]])
+    remaining = hold_out(examples.market, examples.pairs()[hidden].with_columns(type=pl.lit("apply"))).training
+    market = reopen(remaining, examples.job_rows)
+    refitted = PairFeatures.fit(market, features.inputs, examples.catalogue.weights, features.blend.content)
+    weights = examples.weights.data[hidden]
+    return label(market, refitted, rows, wanted, settings, random, weights, _times(examples.market, rows, wanted))
+
+
+def label(
+    market: Market,
+    features: PairFeatures,
+    rows: Ints,
+    wanted: Ragged,
+    settings: Boosting,
+    random: np.random.Generator,
+    weights: Floats | None = None,
+    times: Floats | None = None,
+) -> Iterator[Labelled]:
+    """For each seeker with a wanted job on their shortlist: that job, and a sample of the others."""
+    jobs, people = features.encode_jobs(market.jobs), market.seekers.take(rows)
+    seekers = features.encode_seekers(people, jobs)
+    chosen = interest(people, market.jobs.keys, features.blend.graph.catalogue.weights)
+    wanted_codes = wanted.owners * len(market.jobs) + wanted.values
+    for block, candidates, allowed in tiles(market, rows):
+        if times is not None:
+            allowed &= _on_show(market, candidates, times[block])
+        tile = seekers.take(block), jobs.take(candidates)
+        pairs = features.shortlist(*tile, allowed, settings.shortlist)
+        pairs = pairs.take(np.lexsort((pairs.places, pairs.rows)))
+        owners, job_rows = block[pairs.rows], candidates[pairs.places]
+        labels = np.isin(owners * len(market.jobs) + job_rows, wanted_codes)
+        negatives = random.random(len(labels)) < settings.negatives / settings.shortlist
+        negatives &= np.isin(owners, owners[labels]) & (values_at(chosen, owners, job_rows) == 0)
+        if (kept := labels | negatives).any():
+            counted = np.ones(kept.sum()) if weights is None else weights[owners[kept]]
+            yield Labelled(features.describe(*tile, pairs.take(kept)), labels[kept], counted)
+
+
+def _times(market: Market, rows: Ints, wanted: Ragged) -> Floats:
+    """When each seeker first turned to their one wanted job; NaN if that is not known."""
+    events = market.seekers.events.take(rows)
+    events = events.where(events.values["job"] == wanted.values[events.owners])
+    return np.fmin.reduceat(events.values["time"], events.starts[:-1])
+
+
+def _on_show(market: Market, job_rows: Ints, times: Floats) -> Mask:
+    """A job that was not on show when the seeker chose was not passed over."""
+    posted, expiry = (epoch_seconds(market.jobs.records[name])[job_rows] for name in ("posted_at", "expires_at"))
+    return ~((times[:, None] < posted) | (times[:, None] > expiry))
+
+
+def _grow(training: list[Labelled], checking: list[Labelled], recipe: Recipe, progress: Progress) -> xgboost.Booster:
+    settings = recipe.boosted
+
+    class Report(xgboost.callback.TrainingCallback):
+        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            progress("Growing trees", (epoch + 1) / settings.rounds)
+            return False
+
+    stopping = [xgboost.callback.EarlyStopping(rounds=settings.patience, save_best=True)] if checking else []
+    return xgboost.train(
+        {
+            "objective": "binary:logistic",
+            "seed": recipe.seed,
+            "nthread": 1,
+            **settings.model_dump(include=TREE_SETTINGS),
+        },
+        _table(training),
+        settings.rounds,
+        evals=[(_table(checking), "validation")] if checking else [],
+        callbacks=[Report(), *stopping],
+        verbose_eval=False,
+    )
+
+
+def _table(blocks: list[Labelled]) -> xgboost.DMatrix:
+    return xgboost.DMatrix(
+        np.concatenate([as_matrix(block.features) for block in blocks]),
+        np.concatenate([block.labels for block in blocks]),
+        weight=np.concatenate([block.weights for block in blocks]),
+        nthread=1,
+    )

@@ -1,0 +1,125 @@
+"""Training a scorer by a recipe, and measuring it beside the untrained default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from uncrowd.errors import BadInput
+from uncrowd.market.accuracy import Difference, paired_difference
+from uncrowd.market.holdout import Holdout, split_events
+from uncrowd.market.market import Market
+from uncrowd.scoring.registry import choose_scorer
+from uncrowd.scoring.scorer import Scorer
+from uncrowd.training.boosting import fit_boosted
+from uncrowd.training.examples import Examples, Fit, Progress
+from uncrowd.training.factorisation import factorise
+from uncrowd.training.prorec import Denoised, denoise
+from uncrowd.training.recipe import Recipe
+from uncrowd.training.towers import fit_towers
+from uncrowd.training.validation import Validation
+
+FEWEST_HELD_OUT = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What denoising did to recall on validation."""
+
+    plain_recall: float
+    denoised_recall: float
+    flagged_share: float
+    kept: bool
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """Recalls are of greedy lists of 10, on the validation pairs, from a fit that never saw them."""
+
+    seekers: int
+    jobs: int
+    pairs: int
+    validation: str
+    validation_pairs: int
+    recall: float
+    default_scorer: str
+    default_recall: float
+    gain: Difference
+    denoising: Trial | None
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Trained:
+    scorer: Scorer
+    recipe: Recipe
+    metrics: Metrics
+    validation: Validation
+    flagged: pl.DataFrame | None  # the pairs that denoising takes for noise. Personal data: never part of the model
+
+
+def train(market: Market, recipe: Recipe, holdout: Holdout | None = None, progress: Progress | None = None) -> Trained:
+    """Without a holdout, one is split from the events, and the model takes those events in once it is measured."""
+    progress = progress or (lambda stage, fraction: None)
+    everything = Examples.of(market, recipe)
+    validation = Validation.of(holdout or split_events(market, recipe.seed))
+    if (held := int(validation.holdout.pairs.lengths[validation.rows].sum())) < FEWEST_HELD_OUT:
+        raise BadInput(f"too few events to validate a model: {held} pairs are held out, of {FEWEST_HELD_OUT} needed")
+
+    # One thread gives the same model on any machine, and leaves cores to a service that retrains while it serves.
+    with threadpool_limits(1):
+        fit_to = trainer(recipe, validation, progress)
+        examples = Examples.of(validation.market, recipe)
+        fit = fit_to(examples)
+        progress("Validating", 0)
+        recall, trial, denoised = validation.recall(fit.scorer), None, None
+        if recipe.denoises:
+            progress("Denoising", 0)
+            denoised = denoise(examples, fit, fit_to, recipe.prorec)
+            after = validation.recall(denoised.fit.scorer)
+            kept = recipe.denoise == "on" or after.value > recall.value
+            trial = Trial(recall.value, after.value, float(denoised.flagged.mean()), kept)
+            if kept:
+                fit, recall = denoised.fit, after
+        default = choose_scorer(validation.market)
+        baseline = validation.recall(default)
+
+        # A factorisation knows only the jobs that it was fitted on, and has no stopping point to lose.
+        if holdout is None and recipe.scorer not in ("boosted", "two-tower"):
+            progress("Fitting on all events", 0)
+            fit = fit_to(everything)
+            if trial and trial.kept:
+                denoised = denoise(everything, fit, fit_to, recipe.prorec)
+                fit = denoised.fit
+        scorer = fit.scorer.adapt(market)
+
+    metrics = Metrics(
+        seekers=len(everything.seeker_rows),
+        jobs=len(everything.job_rows),
+        pairs=everything.weights.nnz,
+        validation=validation.holdout.method,
+        validation_pairs=held,
+        recall=recall.value,
+        default_scorer=default.name,
+        default_recall=baseline.value,
+        gain=paired_difference(recall, baseline),
+        denoising=trial,
+        facts=fit.facts,
+    )
+    return Trained(scorer, recipe, metrics, validation, _flagged_pairs(denoised) if denoised else None)
+
+
+def trainer(recipe: Recipe, validation: Validation, progress: Progress) -> Callable[[Examples], Fit]:
+    if recipe.scorer in ("boosted", "two-tower"):
+        fit = fit_boosted if recipe.scorer == "boosted" else fit_towers
+        return partial(fit, validation=validation, recipe=recipe, progress=progress)
+    progress("Factorising", 0)
+    return partial(factorise, recipe=recipe)
+
+
+def _flagged_pairs(denoised: Denoised) -> pl.DataFrame:
+    pairs = denoised.examples.pairs().with_columns(confidence=denoised.confidence).filter(denoised.flagged)
+    return pairs.sort("confidence", "seeker_id", "job_id")
