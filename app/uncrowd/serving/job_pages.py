@@ -9,6 +9,7 @@ from uncrowd.market.ragged import Ragged
 from uncrowd.market.schema import EVENT_TYPES
 from uncrowd.market.seekers import EVENT, Seekers
 from uncrowd.messages.lists import JobLoad, SimilarOptions
+from uncrowd.scoring.scorer import Encoding, Scorer
 from uncrowd.serving.items import Json, add_records, make_items
 from uncrowd.serving.live import NO_ROWS, LiveScores
 from uncrowd.serving.ordering import cut_page
@@ -38,11 +39,13 @@ class JobPages:
         row = job_row(view, job_id)
         applied = np.array([(row, EVENT_TYPES.index("apply"), np.nan)], EVENT)
         seeker = Seekers.from_records(view.jobs.records[row].select(_SHARED_FIELDS), Ragged(np.arange(2), applied))
-        live = LiveScores.compute(view.jobs, seeker, *await self._scorers.for_seekers(view, seeker)).related_but(row)
+
+        def related(scoring: tuple[Scorer, Encoding]) -> LiveScores:
+            return LiveScores.of_each(view.jobs, seeker, *scoring)[0].related_but(row)
+
+        live = related(await self._scorers.for_seekers(view, seeker))
         if not len(live.rows):  # given scores say nothing of two jobs, and a new ad has no applicants to go by
-            live = LiveScores.compute(view.jobs, seeker, *await self._scorers.stand_in("content", view)).related_but(
-                row
-            )
+            live = related(await self._scorers.stand_in("content", view))
         rule, no_prices = pricing(view, "greedy", self._settings)
         ordering = live.rank(rule, no_prices, len(live.rows))
         page = cut_page(ordering, options.n, NO_ROWS, view.jobs.employers, rule.employer_limit).jobs

@@ -19,25 +19,39 @@ NO_ROWS: Ints = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
+class _Group:
+    """Seekers who were scored together."""
+
+    seekers: Seekers
+    seeker_encoding: Encoding
+    job_encoding: Encoding
+
+
+@dataclass(frozen=True)
 class LiveScores:
     """One seeker against every job that they may be shown."""
 
     jobs: Jobs
-    seeker: Seekers
     scorer: Scorer
-    job_encoding: Encoding
-    seeker_encoding: Encoding
     rows: Ints  # rising
     scores: Floats
     key: int  # draws the seeker's ties
+    _group: _Group
+    _place: int
 
     @classmethod
-    def compute(cls, jobs: Jobs, seeker: Seekers, scorer: Scorer, job_encoding: Encoding) -> Self:
-        allowed = eligible(Market(jobs, seeker, time.time()), np.zeros(1, np.int64), np.arange(len(jobs)))
-        encoding = scorer.encode_seekers(seeker, job_encoding)
-        scores = scorer.score(encoding, job_encoding, allowed)[0]
-        rows = np.flatnonzero(allowed[0] & (scores != -np.inf))
-        return cls(jobs, seeker, scorer, job_encoding, encoding, rows, scores[rows], int(seeker.keys[0]))
+    def of_each(cls, jobs: Jobs, seekers: Seekers, scorer: Scorer, job_encoding: Encoding) -> list[Self]:
+        allowed = eligible(Market(jobs, seekers, time.time()), np.arange(len(seekers)), np.arange(len(jobs)))
+        group = _Group(seekers, scorer.encode_seekers(seekers, job_encoding), job_encoding)
+        scores = scorer.score(group.seeker_encoding, job_encoding, allowed)
+        return [
+            cls(jobs, scorer, rows, scores[place, rows], int(seekers.keys[place]), group, place)
+            for place, rows in enumerate(map(np.flatnonzero, allowed & (scores != -np.inf)))
+        ]
+
+    @property
+    def seeker(self) -> Seekers:
+        return self._group.seekers.take(np.array([self._place]))
 
     @property
     def has_related(self) -> bool:
@@ -55,4 +69,5 @@ class LiveScores:
         return Ordering(rows[order], self.scores[order])
 
     def evidence(self, rows: Ints) -> dict[Evidence, Floats]:
-        return self.scorer.evidence(self.seeker_encoding, self.job_encoding.take(rows))
+        seeker = self._group.seeker_encoding.take(np.array([self._place]))
+        return self.scorer.evidence(seeker, self._group.job_encoding.take(rows))

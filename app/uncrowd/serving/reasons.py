@@ -32,9 +32,9 @@ Reason = dict[str, str]
 
 def explain(live: LiveScores, page: Ordering, prices: Floats, first_rank: int) -> list[list[Reason]]:
     """For each job, the evidence that added to its score, strongest first; then whether its price lifted it."""
-    evidence = live.evidence(page.rows)
-    kilometres = distances_km(live.seeker.places, live.jobs.places[page.rows])[0]
-    seeker = live.seeker.records.row(0, named=True)
+    evidence, seeker = live.evidence(page.rows), live.seeker
+    kilometres = distances_km(seeker.places, live.jobs.places[page.rows])[0]
+    profile = seeker.records.row(0, named=True)
 
     def reasons(place: int, row: int, score: float) -> Iterator[Reason]:
         if np.isnan(score):
@@ -43,9 +43,9 @@ def explain(live: LiveScores, page: Ordering, prices: Floats, first_rank: int) -
         for kind in sorted(evidence, key=lambda kind: -evidence[kind][place]):
             if evidence[kind][place] > 0:
                 yield _reason(
-                    kind, _particulars(kind, seeker, live.jobs.records.row(row, named=True), kilometres[place])
+                    kind, _particulars(kind, profile, live.jobs.records.row(row, named=True), kilometres[place])
                 )
-        if live.jobs.remote[row] and kilometres[place] > live.seeker.max_distance_km[0]:
+        if live.jobs.remote[row] and kilometres[place] > seeker.max_distance_km[0]:
             yield _reason("remote")
         better = live.rows[(live.scores > score) & (live.rows != row)]
         if len(better) >= first_rank + place and prices[row] < prices[better].mean():

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import orjson
@@ -13,30 +14,47 @@ from uncrowd.errors import NotFound
 from uncrowd.market.records import Fields, patched, to_table
 from uncrowd.market.seekers import Seekers
 from uncrowd.messages.lists import BatchRequest, FilterOptions, RankRequest, ViewOptions, new_recommendation_id
+from uncrowd.serving.coalescer import Coalescer
 from uncrowd.serving.cursor import MAX_SHOWN, write_cursor
 from uncrowd.serving.items import Json, add_explanations, add_records, make_items
 from uncrowd.serving.live import NO_ROWS, LiveScores
 from uncrowd.serving.ordering import Ordering, Page
-from uncrowd.serving.reader import Reader, Reading
 from uncrowd.serving.reasons import explain
 from uncrowd.serving.scorers import Scorers
 from uncrowd.serving.selection import Selection, pricing, reserved_rows
 from uncrowd.serving.served import Tally
 from uncrowd.settings import Settings
+from uncrowd.store.connection import batched
 from uncrowd.store.mirror import Mirror
 from uncrowd.store.view import SeekerState, View
+
+Found = TypeVar("Found")
+
+MOST_READ_AT_ONCE = 256
+MOST_SCORED_AT_ONCE = 16  # scoring holds up the process's other requests
 
 
 class Recommender:
     def __init__(self, mirror: Mirror, scorers: Scorers, tally: Tally, settings: Settings) -> None:
         self._mirror, self._scorers, self._tally, self._settings = mirror, scorers, tally, settings
-        self._reader = Reader(mirror)
+        self._read = Coalescer(self._read_all, MOST_READ_AT_ONCE)
+        self._read_and_score = Coalescer(self._read_and_score_all, MOST_SCORED_AT_ONCE)
 
     async def for_seeker(
         self, seeker_id: str, options: FilterOptions, exclude: Sequence[str], shown: Sequence[int] = ()
     ) -> Json:
         """`shown` are the job numbers that a cursor carries."""
-        return await self._for_seeker(seeker_id, await self._reader.read(seeker_id), options, exclude, shown)
+        if options.ranking == "plan" and not options.explain:
+            view, seeker = _known(seeker_id, await self._read(seeker_id))
+            if page := self._selection(view, seeker, options, exclude, shown).from_stored():
+                return await self._reply(view, seeker_id, page, "plan", options, shown)
+
+        # The second read may bring a newer plan, so nothing of the first is kept.
+        view, seeker, live = _known(seeker_id, await self._read_and_score(seeker_id))
+        selection = self._selection(view, seeker, options, exclude, shown)
+        if page := selection.from_stored():
+            return await self._reply(view, seeker_id, page, "plan", options, shown, live)
+        return await self._reply(view, seeker_id, selection.from_live(live), "live", options, shown, live)
 
     async def for_profile(
         self, profile: Fields, options: FilterOptions, exclude: Sequence[str], shown: Sequence[int] = ()
@@ -44,23 +62,20 @@ class Recommender:
         """The profile's id, or else its content, draws the ties, so that asking again gives the same list."""
         view, profile = await self._mirror.view(), patched({}, profile)
         name = profile.get("id") or orjson.dumps(profile, option=orjson.OPT_SORT_KEYS).decode()
-        live = await self._score(view, Seekers.from_records(to_table("seekers", [profile | {"id": name}])))
+        (live,) = await self._score(view, Seekers.from_records(to_table("seekers", [profile | {"id": name}])))
         if "id" not in profile and not live.has_related:  # or every unknown visitor would get the same fallback
             live = replace(live, key=secrets.randbits(64))
         page = self._selection(view, profile, options, exclude, shown).from_live(live)
         return await self._reply(view, profile.get("id"), page, "live", options, shown, live)
 
     async def for_batch(self, request: BatchRequest) -> Json:
-        readings = await asyncio.gather(*map(self._reader.read, request.seeker_ids))
         results = []
-        for seeker_id, reading in zip(request.seeker_ids, readings, strict=True):
-            exclude = request.exclude.get(seeker_id, ()) if isinstance(request.exclude, dict) else request.exclude
-            results.append(await self._batch_entry(seeker_id, reading, request, exclude))
-            await asyncio.sleep(0)  # let single requests through
+        for seeker_ids in batched(request.seeker_ids, MOST_SCORED_AT_ONCE):
+            results += await asyncio.gather(*(self._batch_entry(seeker_id, request) for seeker_id in seeker_ids))
         return {"results": results}
 
     async def rank(self, request: RankRequest) -> Json:
-        view, seeker, live = await self._read_and_score(request.seeker_id)
+        view, seeker, live = _known(request.seeker_id, await self._read_and_score(request.seeker_id))
         rule, prices = pricing(view, request.ranking, self._settings)
         ordering = live.rank(rule, prices, len(live.rows), reserved_rows(seeker, request.ranking))
         page = Page(ordering[np.isin(ordering.rows, _rows(view, request.job_ids))], has_more=False, within_limit=True)
@@ -68,39 +83,29 @@ class Recommender:
         ranked = {item["job_id"] for item in reply["items"]}
         return reply | {"omitted": [job_id for job_id in dict.fromkeys(request.job_ids) if job_id not in ranked]}
 
-    async def _batch_entry(
-        self, seeker_id: str, reading: Reading, options: FilterOptions, exclude: Sequence[str]
-    ) -> Json:
-        _, seeker = reading
-        if seeker and not seeker.active:
-            return {"seeker_id": seeker_id, "status": "inactive", "items": []}
+    async def _batch_entry(self, seeker_id: str, request: BatchRequest) -> Json:
+        exclude = request.exclude.get(seeker_id, ()) if isinstance(request.exclude, dict) else request.exclude
         try:
-            return await self._for_seeker(seeker_id, reading, options, exclude, ()) | {"status": "ok"}
+            _, seeker = _known(seeker_id, await self._read(seeker_id))
+            if seeker.active:
+                return await self.for_seeker(seeker_id, request, exclude) | {"status": "ok"}
         except NotFound:
             return {"seeker_id": seeker_id, "status": "unknown", "items": []}
+        return {"seeker_id": seeker_id, "status": "inactive", "items": []}
 
-    async def _for_seeker(
-        self, seeker_id: str, reading: Reading, options: FilterOptions, exclude: Sequence[str], shown: Sequence[int]
-    ) -> Json:
-        view, seeker = reading
-        selection = self._selection(view, _known(seeker_id, seeker), options, exclude, shown)
-        if not options.explain and (page := selection.from_stored()):
-            return await self._reply(view, seeker_id, page, "plan", options, shown)
+    async def _read_all(self, seeker_ids: list[str]) -> list[tuple[View, SeekerState] | None]:
+        view, seekers = await self._mirror.read(seeker_ids)
+        return [(view, seeker) if seeker else None for seeker in seekers]
 
-        # The second read may bring a newer plan, so nothing of the first is kept.
-        view, seeker, live = await self._read_and_score(seeker_id)
-        selection = self._selection(view, seeker, options, exclude, shown)
-        if page := selection.from_stored():
-            return await self._reply(view, seeker_id, page, "plan", options, shown, live)
-        return await self._reply(view, seeker_id, selection.from_live(live), "live", options, shown, live)
+    async def _read_and_score_all(self, seeker_ids: list[str]) -> list[tuple[View, SeekerState, LiveScores] | None]:
+        view, seekers = await self._mirror.read(seeker_ids, history=True)
+        known = [seeker for seeker in seekers if seeker]
+        groups = [known] if view.plan and known else [[seeker] for seeker in known]  # stand-in scorers vary by seeker
+        scores = iter([live for group in groups for live in await self._score(view, view.seekers(group))])
+        return [(view, seeker, next(scores)) if seeker else None for seeker in seekers]
 
-    async def _read_and_score(self, seeker_id: str) -> tuple[View, SeekerState, LiveScores]:
-        view, (found,) = await self._mirror.read([seeker_id], history=True)
-        seeker = _known(seeker_id, found)
-        return view, seeker, await self._score(view, view.seekers([seeker]))
-
-    async def _score(self, view: View, seeker: Seekers) -> LiveScores:
-        return LiveScores.compute(view.jobs, seeker, *await self._scorers.for_seekers(view, seeker))
+    async def _score(self, view: View, seekers: Seekers) -> list[LiveScores]:
+        return LiveScores.of_each(view.jobs, seekers, *await self._scorers.for_seekers(view, seekers))
 
     def _selection(
         self,
@@ -152,10 +157,10 @@ class Recommender:
         }
 
 
-def _known(seeker_id: str, seeker: SeekerState | None) -> SeekerState:
-    if seeker is None:
+def _known(seeker_id: str, found: Found | None) -> Found:
+    if found is None:
         raise NotFound(f"There is no seeker {seeker_id!r}.")
-    return seeker
+    return found
 
 
 def _rows(view: View, job_ids: Sequence[str]) -> Ints:

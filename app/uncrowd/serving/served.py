@@ -8,7 +8,9 @@ from collections.abc import AsyncIterator, Iterable
 from uncrowd.errors import Unavailable
 from uncrowd.store.store import Store
 
-FLUSH_SECONDS = 1.0
+SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 15.0
+PAUSE_PER_JOB = 0.001
+"""Seconds. A flush costs time for each job that it names, so a busy process flushes less often."""
 
 
 class Tally:
@@ -36,9 +38,11 @@ class Tally:
         ending = asyncio.Event()
 
         async def flush_until_the_end() -> None:
+            pause = SHORTEST_PAUSE
             while not ending.is_set():
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(ending.wait(), FLUSH_SECONDS)
+                    await asyncio.wait_for(ending.wait(), pause)
+                pause = min(max(PAUSE_PER_JOB * sum(map(len, self._slots.values())), SHORTEST_PAUSE), LONGEST_PAUSE)
                 await self.flush()
 
         task = asyncio.create_task(flush_until_the_end())
