@@ -133,6 +133,8 @@ def test_two_sheets_that_fit_need_a_choice(read):
     [
         (gzip.compress(b"id\n" + b"a\n" * 99)[:-9], "incomplete gzip"),
         (as_parquet(id=["a"])[:-9], "incomplete Parquet"),
+        (as_parquet(id=[b"\xff"]), "bytes that are not UTF-8"),
+        (as_parquet(id=["a"], posted=pl.Series([2**62]).cast(pl.Datetime("ms"))), "beyond any calendar"),
         (workbook(Ads={0: ["id"]})[:-99], "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0 old", "old or password-protected"),
         (b'[{"id": 1}, {"id": 2', "not valid JSON at row 2"),

@@ -90,7 +90,7 @@ def read_for_import(
         with open_file(kind, path, reading) as (source, table):
             checker = Checker(kind, source, table, reading, clearing=True)
             log_mapping(checker, display_name(path))
-            file = rejected and stack.enter_context(stack.enter_context(atomic_path(rejected)).open("wb"))
+            file = stack.enter_context(stack.enter_context(atomic_path(rejected)).open("wb")) if rejected else None
             rejects, filtered_out = Rejects(table, file, remember_ids=replacing), 0
             for batch in checker.batches():
                 spool.add(batch.records)

@@ -21,9 +21,7 @@ _MISSING_MARKS = ["NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "None", "Na
 
 def tidy(cells: pl.Series, *, is_text: bool) -> pl.Series:
     """Trim the cells, and make the empty ones null. NULL and its kin are empty too, where they cannot be text."""
-    if cells.dtype == pl.Binary:
-        cells = pl.Series([cell and cell.decode(errors="replace") for cell in cells], dtype=pl.String)
-    elif cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
+    if cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
         cells = cells.cast(pl.String)
     if cells.dtype != pl.String:
         return cells

@@ -28,7 +28,7 @@ def open_workbook(source: Source, fit: HeaderFit, sheet: str | None) -> RawTable
         book = fastexcel.read_excel(source.binary().read())
         sheet, header = _choose_sheet(book, fit, sheet)
         cells = _cells(book, sheet)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, fastexcel.FastExcelError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, fastexcel.FastExcelError):
         raise BadInput("is a zip archive, but not a readable xlsx workbook; unzip it, or save it again") from None
 
     def batches() -> Iterator[RawBatch]:
