@@ -4,16 +4,13 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from uncrowd.planning.engine import Engine, Progress
+from uncrowd.planning.engine import SMALL_MARKET, Engine, Progress
 from uncrowd.planning.plan import WarmStart
 from uncrowd.planning.reserving import reserve
 from uncrowd.planning.solution import Solution
-from uncrowd.transport.balanced import BUDGET_AIM, Balance, Dials, rule_of, search, tune
+from uncrowd.transport.balanced import BUDGET_AIM, ROUGH_SWEEPS, Balance, Dials, rule_of, search, tune
 from uncrowd.transport.policy import Policy
 
-SMALL_MARKET = 24_000
-"""Up to this many seekers a solve takes seconds. It then uses no sample and no warm start, so that the same market
-always gives the same lists."""
 SAMPLE_SEEKERS, LEAST_SAMPLE_SHARE = 12_000, 1 / 16
 WIDE, NARROW = 128, 64  # shortlists, for k = 10
 MAX_PASSES = 4
@@ -46,7 +43,7 @@ def _search(engine: Engine, policy: Policy, progress: Progress) -> Balance:
         1.0 if engine.seeker_count <= SMALL_MARKET else max(SAMPLE_SEEKERS / engine.seeker_count, LEAST_SAMPLE_SHARE)
     )
     sample = engine.shortlists(rule_of(policy, 0.0), None, _width(WIDE, policy), share)
-    return tune(sample, policy, engine.openings, search(sample, policy, engine.openings))
+    return tune(sample, policy, engine.openings, search(sample, policy, engine.openings), ROUGH_SWEEPS)
 
 
 def _settle_and_reserve(

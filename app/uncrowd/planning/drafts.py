@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
-from uncrowd.planning.picks import padded, take
+from uncrowd.planning.picks import padded
 from uncrowd.planning.shortlisting import Shortlisted
 from uncrowd.transport.listing import Rule
+from uncrowd.transport.picking import take
 from uncrowd.transport.selection import choose, losses, standings
 
 _ABSENT = {"jobs": -1, "greedy": -1, "scores": np.nan, "weights": 1, "complete": True, "rows": -1}

@@ -21,6 +21,9 @@ from uncrowd.transport.shortlist import Shards
 Progress = Callable[[str, float], None]
 Piece = TypeVar("Piece")
 
+SMALL_MARKET = 24_000
+"""Up to this many seekers a solve takes seconds. It then uses no sample and no warm start, so that the same market
+always gives the same lists."""
 SHARD_SEEKERS = 100_000  # at most: while a shard's shortlists are joined, they take twice their room
 REMEMBERED_PAIRS = 100_000_000
 CHECKED_SEEKERS = 500

@@ -9,7 +9,7 @@ from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block
 from uncrowd.transport.listing import Rule, reference_depth
-from uncrowd.transport.picking import best_columns
+from uncrowd.transport.picking import pick_best, take
 
 _LARGEST_GAIN = 1e30  # leaves float32 room to add prices
 
@@ -21,14 +21,15 @@ class Picks:
         self.block, self._rule = block, rule
         self.job_keys, self._employers = jobs.keys[block.jobs], jobs.employers[block.jobs]
         self.scores = _in_float32(block, rule.k)
-        self._picked = [np.empty((len(block.seekers), 0), np.int32)]
-        self.unfinished = np.ones(len(block.seekers), bool)
-        """The seekers who may have related jobs left."""
+        self.left = np.require(block.allowed, requirements="CW")
+        self.unfinished = np.ones(len(block.seekers), bool)  # the seekers who may have related jobs left
+        self._picked = np.empty((len(block.seekers), 0), np.int32)
+        self._ragged = False
 
     @property
     def columns(self) -> Ints:
         """(seekers, width), padded at the end with -1."""
-        return np.sort(np.hstack(self._picked), axis=1)[:, ::-1]
+        return -np.sort(-self._picked, axis=1) if self._ragged else self._picked
 
     def add(
         self,
@@ -40,39 +41,31 @@ class Picks:
     ) -> None:
         """The best `count` that are left; and more where so few employers share them that a list would be short."""
         scores = self.scores if scores is None else scores
-        prices = None if prices is None else prices[self.block.jobs]
+        # The least score picked so far is taken off first, or float32 could round a small price away.
+        anchors = take(scores, self._picked, np.inf).min(axis=1, initial=np.inf)
+        anchors[anchors == np.inf] = 0
 
-        def pick(rows: Mask, count: int, open_to: Mask | bool = True) -> Ints:
-            some = slice(None) if rows.all() else rows
-            columns = best_columns(
-                scores[some],
-                self.block.allowed[some] if open_to is True else self.block.allowed[some] & open_to,
-                self.block.seeker_keys[some],
-                self.job_keys,
-                count,
-                prices,
-                0.0 if prices is None else self._rule.tie_scale,
-                None if weights is None else weights[some],
+        def pick(seekers: Mask, count: int, allowed: Mask) -> Ints:
+            picked = pick_best(
+                *(scores, allowed, seekers, self.block.seeker_keys, self.job_keys, count),
+                references=anchors,
+                prices=np.zeros(len(self.job_keys)) if prices is None else prices[self.block.jobs],
+                weights=np.ones(len(scores)) if weights is None else weights,
+                tie_scale=0.0 if prices is None else self._rule.tie_scale,
             )
-            picked = np.full((len(rows), columns.shape[1]), -1, np.int32)
-            picked[some] = columns
-            self._picked.append(picked)
-            owners, places = np.nonzero(picked >= 0)
-            self.block.allowed[owners, picked[owners, places]] = False
+            self._ragged |= bool((self._picked[:, -1:] < 0)[(picked[:, :1] >= 0).any(axis=1)].any())
+            self._picked = np.hstack([self._picked, picked])
             return picked
 
         if not (rows := self.unfinished & seekers).any():
             return
-        latest = picked = pick(rows, count)
-        self.unfinished &= ~rows | ((picked >= 0).sum(axis=1) == count)
-        rows &= self.unfinished
-        while (
-            self._rule.employer_limit
-            and self._employers.any()
-            and (rows := rows & self._too_few_employers(picked)).any()
-        ):
-            latest = pick(rows, self._rule.k, self._has_room(picked[rows]))
-            picked, rows = np.hstack([picked, latest]), rows & (latest[:, -1] >= 0)
+        picked = pick(rows, count, self.left)
+        self.unfinished &= ~rows | (picked[:, count - 1 :] >= 0).any(axis=1)
+        rows &= self.unfinished & bool(self._rule.employer_limit and self._employers.any())
+        while rows.any() and (rows := rows & self._too_few_employers(picked)).any():
+            more = pick(rows, self._rule.k, self.left & self._has_room(picked))
+            self.left[np.nonzero(more >= 0)[0], more[more >= 0]] = False
+            picked, rows = np.hstack([picked, more]), rows & (more[:, -1] >= 0)
 
     def _too_few_employers(self, picked: Ints) -> Mask:
         limit, employers = self._rule.employer_limit, np.sort(self._employers_of(picked), axis=1)
@@ -90,15 +83,6 @@ class Picks:
         return np.where(columns >= 0, self._employers[columns], np.uint64(0))
 
 
-def take(table: NDArray[Any], columns: Ints, missing: float) -> NDArray[Any]:
-    """Each row's own columns, with `missing` at a -1."""
-    if not table.size:
-        return np.full(columns.shape, missing, table.dtype)
-    taken = np.take(table, columns + np.arange(len(columns))[:, None] * table.shape[1], mode="wrap")
-    taken[columns < 0] = missing
-    return taken
-
-
 def padded(table: NDArray[Any], width: int, missing: float) -> NDArray[Any]:
     """With at least `width` columns."""
     if table.shape[1] >= width:
@@ -107,18 +91,19 @@ def padded(table: NDArray[Any], width: int, missing: float) -> NDArray[Any]:
 
 
 def references(scores: Floats, k: int) -> Floats:
-    """`listing.reference_score` of each row, leaving out what is not finite; 0 for a row with nothing else."""
-    best = np.where(np.isfinite(scores), scores, -np.inf)
-    if best.shape[1] > reference_depth(k):
-        best = np.partition(best, -reference_depth(k), axis=1)[:, -reference_depth(k) :]
-    return np.nan_to_num(np.where(best > -np.inf, best, np.inf).min(axis=1, initial=np.inf), posinf=0).astype(float)
+    """`listing.reference_score` of each row, leaving out NaN and -inf; 0 for a row with nothing else."""
+    if not scores.size:
+        return np.zeros(len(scores))
+    rising = np.sort(np.fmax(scores, -np.inf), axis=1)
+    counted = (rising[:, -reference_depth(k) :] > -np.inf).sum(axis=1)
+    return np.where(counted > 0, rising[np.arange(len(rising)), -counted], 0).astype(float)
 
 
 def gains(scores: Floats, references: Floats) -> Floats:
     """Scores less their row's reference, in float32; -inf where there is no score."""
     with np.errstate(over="ignore"):
         gained = np.clip(scores - references[:, None].astype(scores.dtype), -_LARGEST_GAIN, _LARGEST_GAIN)
-    return np.where(np.isfinite(scores), gained.astype(np.float32, copy=False), np.float32(-np.inf))
+    return np.where(scores > -np.inf, gained.astype(np.float32, copy=False), np.float32(-np.inf))
 
 
 def _in_float32(block: Block, k: int) -> Floats:

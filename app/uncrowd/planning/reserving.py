@@ -7,13 +7,14 @@ import numpy as np
 from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.planning.blocks import Search, Source
 from uncrowd.planning.drafts import Draft
-from uncrowd.planning.engine import Engine
+from uncrowd.planning.engine import SMALL_MARKET, Engine
 from uncrowd.transport.listing import Rule
 from uncrowd.transport.measures import count_loads
 from uncrowd.transport.reach import Offers, Reservations, Terms, owed_slots
 
 MAX_ROUNDS = 5
 SPARE_OFFERS = 12
+SEEKERS_PER_SLOT = 2.5
 
 
 def reserve(engine: Engine, drafted: Draft, rule: Rule, min_load: float | None) -> tuple[Mask, int]:
@@ -39,9 +40,12 @@ def reserve(engine: Engine, drafted: Draft, rule: Rule, min_load: float | None) 
         if not hopeful.any():
             break
         counts = hopeful * (loads + (3 * (owed - loads) + SPARE_OFFERS) * 2**round_)
-        offers = Offers.merged(engine.sources.collect(_offers, replace(search, jobs=hopeful), counts, lists.terms()))
+        # Where seekers far outnumber the slots owed, the cheapest of a sample are nearly as cheap as any.
+        enough = max(SEEKERS_PER_SLOT * (owed - loads)[hopeful].sum(), SMALL_MARKET)
+        asked = replace(search, jobs=hopeful, share=1.0 if round_ else min(enough / engine.seeker_count, 1))
+        offers = Offers.merged(engine.sources.collect(_offers, asked, counts, lists.terms()))
         lists.accept(offers)
-        hopeful &= (loads < owed) & ~offers.exhaustive()
+        hopeful &= (loads < owed) & ~(offers.exhaustive() & (asked.share == 1))
     places = np.arange(drafted.jobs.shape[1])
     return (places > lists.last_free[:, None]) & (places < rule.k), int(np.count_nonzero(loads < owed))
 

@@ -9,12 +9,12 @@ import numpy as np
 from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block, Search, Source
-from uncrowd.planning.picks import Picks, gains, padded, references, take
+from uncrowd.planning.picks import Picks, gains, padded, references
 from uncrowd.transport.costs import CAP
 from uncrowd.transport.listing import Rule, fill, reference_depth
+from uncrowd.transport.picking import identify, take
 from uncrowd.transport.selection import choose, standings
 from uncrowd.transport.shortlist import Shortlist
-from uncrowd.transport.ties import pair_hash
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,12 @@ def _gather(picks: Picks, jobs: Jobs, rule: Rule, related: Mask) -> tuple[Shortl
     block, columns = picks.block, padded(picks.columns, rule.k, -1)
     scores = take(block.scores, columns, np.nan)
     reference = references(scores, rule.k)
-    hashes = pair_hash(block.seeker_keys[:, None], np.append(picks.job_keys, np.uint64(0))[columns])
+    picked_jobs, draws = identify(columns, block.seeker_keys, block.jobs, picks.job_keys)
     plain = Shortlist(
         seeker_keys=block.seeker_keys,
-        jobs=np.append(block.jobs, -1).astype(np.int32)[columns],
+        jobs=picked_jobs,
         gains=gains(scores, reference),
-        draws=(hashes >> np.uint64(32)).astype(np.uint32),
+        draws=draws,
         references=reference,
         relevance=np.zeros(len(columns)),
         employers=jobs.employers,
@@ -109,7 +109,7 @@ def _narrow(wide: Shortlisted, standings: Ints, greedy_columns: Ints, width: int
         seekers, places = np.nonzero(greedy_columns >= 0)
         standings[seekers, greedy_columns[seekers, places]] = kept[seekers, places]
         complete = complete & (wide.jobs[:, width] < 0)
-    order = padded(np.argsort(standings, axis=1)[:, :width], width, -1)
+    order = padded(np.argsort(standings, axis=1)[:, :width].astype(np.int32), width, -1)
     return replace(
         wide,
         jobs=take(wide.jobs, order, -1),
@@ -124,7 +124,7 @@ def _fill(narrow: Shortlisted, picks: Picks, jobs: Jobs, rule: Rule) -> None:
     """Draw unrelated jobs into the places that related ones leave empty."""
     block, width = picks.block, narrow.jobs.shape[1]
     short = np.flatnonzero(narrow.jobs[:, -1] < 0)
-    unrelated = block.allowed[short] & np.isnan(block.scores[short])
+    unrelated = picks.left[short] & np.isnan(block.scores[short])
     short, unrelated = short[unrelated.any(axis=1)], unrelated[unrelated.any(axis=1)]
     if not len(short):
         return

@@ -7,12 +7,13 @@ import numpy as np
 from uncrowd.arrays import Floats, Mask
 from uncrowd.planning.blocks import Search, Source
 from uncrowd.planning.engine import Engine, Progress
-from uncrowd.planning.picks import Picks, padded, take
+from uncrowd.planning.picks import Picks, padded
 from uncrowd.planning.shortlisting import note_related
 from uncrowd.planning.solution import Solution
 from uncrowd.transport.carot import TOLERANCE, BestScores, CostRows, price_transport
 from uncrowd.transport.costs import CAP, Costs
 from uncrowd.transport.listing import Rule
+from uncrowd.transport.picking import take
 from uncrowd.transport.policy import Policy
 from uncrowd.transport.shortlist import Shards
 

@@ -8,13 +8,13 @@ import numpy as np
 from uncrowd.arrays import Floats, Ints
 from uncrowd.transport.listing import Rule
 from uncrowd.transport.policy import Policy
-from uncrowd.transport.settling import Settled, settle, sweep
+from uncrowd.transport.settling import MAX_SWEEPS, Settled, settle, sweep
 from uncrowd.transport.shortlist import Pricing, Shards, Shortlist
 
 TIE_SHARE = 0.1  # the tie term's scale, as a share of ρ
 WORTHWHILE_DIVERGENCE = 0.01  # ρ is the least that comes this near to the best balance that the budget affords
 BUDGET_AIM = 0.97
-RUNG_SWEEPS = 20
+ROUGH_SWEEPS = 16
 LOWEST_RUNG, FIRST_RUNG, HIGHEST_RUNG = 1e-4, 0.1, 20.0  # of ρ, in units
 
 
@@ -53,7 +53,7 @@ def search(shards: Shards[Shortlist], policy: Policy, openings: Ints) -> Balance
     def rung(rho: float, near: _Rung | None = None) -> _Rung:
         start = no_prices if near is None else near.settled.prices * (rho / near.rho) ** 0.7
         rule = rule_of(policy, TIE_SHARE * rho)
-        return _Rung(rho, settle(shards, rule, start, openings, rho=rho, unit=unit, max_sweeps=RUNG_SWEEPS))
+        return _Rung(rho, settle(shards, rule, start, openings, rho=rho, unit=unit, max_sweeps=ROUGH_SWEEPS))
 
     budget, ladder = BUDGET_AIM * policy.relevance_budget, [rung(FIRST_RUNG * unit)]
     while (top := ladder[-1]).settled.tally.loss <= budget and top.rho < HIGHEST_RUNG * unit:
@@ -82,15 +82,18 @@ def search(shards: Shards[Shortlist], policy: Policy, openings: Ints) -> Balance
     )
 
 
-def tune(shards: Shards[Shortlist], policy: Policy, openings: Ints, start: Balance) -> Balance:
+def tune(
+    shards: Shards[Shortlist], policy: Policy, openings: Ints, start: Balance, max_sweeps: int = MAX_SWEEPS
+) -> Balance:
     """Settle under the ceiling, and trim ρ until the lists lose what the search meant them to."""
     dials, prices, sweeps = start.dials, start.prices, start.sweeps
-    rule = rule_of(policy, dials.tie_scale)
+    lowest, highest = dials.searched_rho / 4, 1.5 * dials.searched_rho
     for trims_left in (3, 2, 1, 0):
-        settled = settle(shards, rule, prices, openings, rho=dials.rho, unit=dials.unit, max_load=policy.max_load)
+        rule, terms = rule_of(policy, dials.tie_scale), {"unit": dials.unit, "max_load": policy.max_load}
+        settled = settle(shards, rule, prices, openings, rho=dials.rho, max_sweeps=max_sweeps, **terms)
         prices, loss, sweeps = settled.prices, settled.tally.loss, sweeps + settled.sweeps
         wanted = dials.rho * (dials.spend / loss) ** 0.7 if loss > 0 else dials.rho
-        trimmed = float(np.clip(wanted, dials.searched_rho / 4, 1.5 * dials.searched_rho))
+        trimmed = lowest if loss > 2 * dials.spend else float(np.clip(wanted, lowest, highest))
         if not trims_left or abs(trimmed - dials.rho) <= 0.02 * dials.rho:
             break
         dials = replace(dials, rho=trimmed)

@@ -17,24 +17,30 @@ def kernel(function: Function) -> Function:
     return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
 
 
+def step(function: Function) -> Function:
+    """Part of a kernel, inlined. It may not allocate, and so need not count references to the arrays it is passed."""
+    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(error_model="numpy", **options)(function)
+
+
 def unordered_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, and so be vectorised."""
     return numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
 
 
-@kernel
+@step
 def pair_draw(seeker_key: np.uint64, job_key: np.uint64) -> np.uint32:
     """The upper half of `ties.pair_hash`."""
     mixed = (seeker_key + job_key * MULTIPLIERS[1]) * MULTIPLIERS[0]
     return np.uint32((mixed ^ (mixed >> np.uint64(32))) * MULTIPLIERS[1] >> np.uint64(32))
 
 
-@kernel
+@step
 def gumbel_of(draw: np.uint32) -> np.float32:
     return GUMBEL[draw >> np.uint32(32 - QUANTILE_BITS)]
 
 
-@kernel
+@step
 def sort_key(value: np.float32, draw: np.uint32) -> np.int64:
     """One integer that orders by value and then by draw, so that a comparison is one instruction."""
     bits = np.int64(np.float32(value + np.float32(0)).view(np.int32))  # adding 0 makes -0 equal to 0

@@ -1,54 +1,85 @@
 """Picking each seeker's best few out of a whole row of scores, without sorting the row."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
-from uncrowd.transport.compiled import gumbel_of, kernel, pair_draw, sort_key
+from uncrowd.transport.compiled import LOWEST_KEY, gumbel_of, kernel, pair_draw, sort_key, step
 from uncrowd.transport.ties import GUMBEL
 
 _GUMBEL_RANGE = GUMBEL[-1] - GUMBEL[0]
 _LOWEST = np.finfo(np.float32).min
 
 
-def best_columns(
+def pick_best(
     scores: Floats,
     allowed: Mask,
+    seekers: Mask,
     seeker_keys: Keys,
     job_keys: Keys,
     count: int,
-    prices: Floats | None = None,
-    tie_scale: float = 0.0,
-    weights: Floats | None = None,
+    *,
+    references: Floats,
+    prices: Floats,
+    weights: Floats,
+    tie_scale: float,
 ) -> Ints:
     """(seekers, count) columns with the highest score + weight · (tie term − price), unordered and padded with -1.
 
-    Scores that are NaN or -inf are never picked.
+    Only the rows marked in `seekers` pick, never a score that is NaN or -inf, and what they pick leaves `allowed`.
     """
-    seekers, jobs = scores.shape
-    columns = np.full((seekers, min(count, jobs)), -1, np.int32)
+    columns = np.full((len(scores), min(count, scores.shape[1])), -1, np.int32)
     if columns.size:
-        _pick(
-            np.require(scores, np.float32, "CW"),
-            np.require(allowed, bool, "CW"),
-            seeker_keys,
-            job_keys,
-            np.zeros(jobs, np.float32) if prices is None else prices.astype(np.float32),
-            np.float32(tie_scale),
-            np.ones(seekers, np.float32) if weights is None else weights.astype(np.float32),
-            columns,
-        )
+        terms = (np.require(term, np.float32, "CW") for term in (scores, references, prices, weights))
+        _pick(*terms, np.float32(tie_scale), allowed, seekers, seeker_keys, job_keys, columns)
     return columns
+
+
+def take(table: NDArray[Any], columns: Ints, missing: float) -> NDArray[Any]:
+    """Each row's own columns, with `missing` at a -1."""
+    taken, bits = np.full(columns.shape, missing, table.dtype), f"u{table.itemsize}"
+    _take(np.require(table, requirements="CW").view(bits), np.require(columns, np.int32, "CW"), taken.view(bits))
+    return taken
+
+
+def identify(columns: Ints, seeker_keys: Keys, jobs: Ints, job_keys: Keys) -> tuple[Ints, Ints]:
+    """The job and the draw of each picked column; -1 and 0 at a -1."""
+    found, draws = np.full(columns.shape, -1, np.int32), np.zeros(columns.shape, np.uint32)
+    _identify(np.require(columns, np.int32, "CW"), seeker_keys, jobs, job_keys, found, draws)
+    return found, draws
+
+
+@kernel
+def _take(table: Ints, columns: Ints, taken: Ints) -> None:
+    for row in range(len(columns)):
+        for place in range(columns.shape[1]):
+            if columns[row, place] >= 0:
+                taken[row, place] = table[row, columns[row, place]]
+
+
+@kernel
+def _identify(columns: Ints, seeker_keys: Keys, jobs: Ints, job_keys: Keys, found: Ints, draws: Ints) -> None:
+    for seeker in range(len(columns)):
+        for place in range(columns.shape[1]):
+            column = columns[seeker, place]
+            if column >= 0:
+                found[seeker, place] = jobs[column]
+                draws[seeker, place] = pair_draw(seeker_keys[seeker], job_keys[column])
 
 
 @kernel
 def _pick(
     scores: Floats,
+    references: Floats,
+    prices: Floats,
+    weights: Floats,
+    tie_scale: np.float32,
     allowed: Mask,
+    seekers: Mask,
     seeker_keys: Keys,
     job_keys: Keys,
-    prices: Floats,
-    tie_scale: np.float32,
-    weights: Floats,
     picked: Ints,
 ) -> None:
     """Deal the row into groups and take each group's maximum, in one vectorised pass. The count-th best maximum is a
@@ -58,13 +89,15 @@ def _pick(
     maxima = np.empty(min(jobs, 64 * int(np.sqrt(jobs * count) / 64 + 1)), np.float32)
     groups, columns, keys = np.empty(len(maxima), np.uint32), np.empty(jobs + 1, np.uint32), np.empty(jobs, np.int64)
     for seeker in range(len(scores)):
-        row, open_to, weight = scores[seeker], allowed[seeker], weights[seeker]
-        _group_maxima(row, open_to, prices, weight, maxima)
+        if not seekers[seeker]:
+            continue
+        row, open_to, reference, weight = scores[seeker], allowed[seeker], references[seeker], weights[seeker]
+        _group_maxima(row, open_to, reference, prices, weight, maxima)
         bar = max(_bar(maxima, count) - weight * tie_scale * _GUMBEL_RANGE, _LOWEST)
 
         hopeful = 0
         for group in range(len(maxima)):
-            groups[hopeful] = group
+            groups[np.uint64(hopeful)] = group
             hopeful += maxima[group] >= bar
         found = 0
         for start in range(0, jobs, len(maxima)):
@@ -72,29 +105,32 @@ def _pick(
                 column = np.uint32(start + groups[place])
                 if column >= jobs:
                     break
-                columns[found] = column
-                found += open_to[column] & (row[column] - weight * prices[column] >= bar)
+                columns[np.uint64(found)] = column
+                found += open_to[column] & (row[column] - reference - weight * prices[column] >= bar)
 
         for place in range(found):
             column = columns[place]
             draw = pair_draw(seeker_keys[seeker], job_keys[column])
-            keys[place] = sort_key(row[column] + weight * (tie_scale * gumbel_of(draw) - prices[column]), draw)
-        _keep_best(keys[:found], columns, picked[seeker])
+            bonus = tie_scale * gumbel_of(draw) - prices[column]
+            keys[place] = sort_key(row[column] - reference + weight * bonus, draw)
+        _keep_best(keys, found, columns, picked[seeker], open_to)
 
 
-@kernel
-def _group_maxima(row: Floats, allowed: Mask, prices: Floats, weight: np.float32, maxima: Floats) -> None:
+@step
+def _group_maxima(
+    row: Floats, allowed: Mask, reference: np.float32, prices: Floats, weight: np.float32, maxima: Floats
+) -> None:
     maxima[:] = -np.inf
     for start in range(0, len(row), len(maxima)):
         end = start + len(maxima)
         scores, open_to, charged = row[start:end], allowed[start:end], prices[start:end]
         for group in range(len(scores)):
-            value = scores[group] - weight * charged[group]
+            value = scores[group] - reference - weight * charged[group]
             value = value if open_to[group] else np.float32(-np.inf)
             maxima[group] = value if value > maxima[group] else maxima[group]
 
 
-@kernel
+@step
 def _bar(values: Floats, count: int) -> np.float32:
     """A value that at least `count` reach, and few more. Bisects the bit patterns, so an outlier does not slow it."""
     low, high = -0x7F800001, 0x7F800000
@@ -109,24 +145,23 @@ def _bar(values: Floats, count: int) -> np.float32:
     return _from_ordinal(low)
 
 
-@kernel
+@step
 def _from_ordinal(ordinal: int) -> np.float32:
     return np.int32(ordinal ^ ((ordinal >> 31) & 0x7FFFFFFF)).view(np.float32)
 
 
-@kernel
-def _keep_best(keys: Ints, columns: Ints, picked: Ints) -> None:
-    if len(keys) == 0:
-        return
-    low, high = keys.min(), keys.max() + 1
-    reached = len(keys)
+@step
+def _keep_best(keys: Ints, found: int, columns: Ints, picked: Ints, allowed: Mask) -> None:
+    low, high, reached = ~LOWEST_KEY, LOWEST_KEY, found
+    for place in range(found):
+        low, high = min(low, keys[place]), max(high, keys[place] + 1)
     while reached > len(picked) and low + 1 < high:
         middle, above = (low >> 1) + (high >> 1) + (low & high & 1), 0
-        for place in range(len(keys)):
+        for place in range(found):
             above += keys[place] >= middle
         low, high, reached = (middle, high, above) if above >= len(picked) else (low, middle, reached)
     kept = 0
-    for place in range(len(keys)):
+    for place in range(found):
         if keys[place] >= low and kept < len(picked):
-            picked[kept] = columns[place]
+            picked[kept], allowed[columns[place]] = columns[place], False
             kept += 1

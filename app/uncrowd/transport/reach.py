@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
-from uncrowd.transport.compiled import kernel, pair_draw, sort_key
+from uncrowd.transport.compiled import kernel, pair_draw, sort_key, step
 
 LEAST_SLOTS_PER_JOB = 2
 """With fewer slots than this for each job, showing them all would crowd out what the seekers came for."""
@@ -153,7 +153,7 @@ def _consider(
                         dearest[job] = np.int32(keys[ends[job] - 1] >> 32).view(np.float32)
 
 
-@kernel
+@step
 def _insert(
     keys: Ints, seekers: Ints, scores: Floats, start: int, end: int, key: int, seeker: int, score: float
 ) -> None:
@@ -211,7 +211,7 @@ def _accept(
                 _displace(row, scores[seeker], place, k, job, offered[at])
 
 
-@kernel
+@step
 def _fits(listed: Ints, leaving: int, job: int, employers: Keys, limit: int) -> bool:
     rivals = 0
     for place in range(len(listed)):
@@ -221,7 +221,7 @@ def _fits(listed: Ints, leaving: int, job: int, employers: Keys, limit: int) -> 
     return rivals < limit or not limit or not employers[job]
 
 
-@kernel
+@step
 def _displace(row: Ints, scores: Floats, place: int, k: int, job: int, score: float) -> None:
     """Put the job in that place, and the one that was there first in line after the list."""
     row[place], scores[place], moving, its_score = job, score, row[place], scores[place]

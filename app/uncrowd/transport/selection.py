@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
-from uncrowd.transport.compiled import LOWEST_KEY, gumbel_of, kernel, sort_key
+from uncrowd.transport.compiled import LOWEST_KEY, gumbel_of, kernel, sort_key, step
 from uncrowd.transport.listing import FLOOR_BISECTIONS, Rule
 from uncrowd.transport.shortlist import Shortlist
 
@@ -82,40 +82,34 @@ def _choose(
     free_loads: Ints,
 ) -> None:
     width, k = jobs.shape[1], columns.shape[1]
-    bonuses, keys, best_keys = np.empty(width, np.float32), np.empty(width, np.int64), np.empty(k, np.int64)
+    bonuses, keys, line = np.empty(width, np.float32), np.empty(width, np.int64), np.empty(width, np.uint32)
+    states = np.empty(width, np.uint8)
     for seeker in range(len(jobs)):
         row, gain, draw, chosen = jobs[seeker], gains[seeker], draws[seeker], columns[seeker]
         related = _bonuses(row, gain, draw, prices, tie_scale, bonuses)
         listed = min(related, k)
+        for column in range(related):
+            line[column] = column
 
         # Try the full weight. If the list breaks the floor, bisect for the largest that does not, and end on that.
-        kept, weight, step = 0.0, 1.0, 1.0
+        kept, weight, stride = 0.0, 1.0, 1.0
         for attempt in range(FLOOR_BISECTIONS + 2):
-            for column in range(related):
-                keys[column] = sort_key(gain[column] + np.float32(weight) * bonuses[column], draw[column])
-            _take_best(keys, related, best_keys, chosen, listed)
-            if limit and _passes_limit(row, chosen, listed, employers, limit):
-                _take_within_limit(keys[:related], row, chosen[:listed], employers, limit)
-            total = 0.0
-            for place in range(listed):
-                total += gain[chosen[place]]
+            _write_keys(gain, bonuses, draw, np.float32(weight), related, keys)
+            _sort_front(keys, line, related, listed)
+            if not _take_front(line, listed, row, employers, limit, chosen):
+                _take_within_limit(keys[:related], row, employers, limit, states, chosen[:listed])
+            total = _sum_at(gain, chosen, listed)
             if total >= least[seeker] or related <= k:
                 kept = weight
-                if attempt in (0, FLOOR_BISECTIONS):
+                if attempt == 0 or attempt == FLOOR_BISECTIONS:
                     break
-            step = step / 2 if attempt < FLOOR_BISECTIONS else 0.0
-            weight = kept + step
+            stride = stride / 2 if attempt < FLOOR_BISECTIONS else 0.0
+            weight = kept + stride
         weights[seeker], relevance[seeker] = kept, total
-
-        for place in range(k):
-            if place >= related and row[place] >= 0:
-                chosen[place] = place
-            if chosen[place] >= 0:
-                loads[row[chosen[place]]] += 1
-                free_loads[row[chosen[place]]] += kept == 1
+        _fill_and_count(row, chosen, related, kept == 1, loads, free_loads)
 
 
-@kernel
+@step
 def _bonuses(jobs: Ints, gains: Floats, draws: Ints, prices: Floats, tie_scale: np.float32, bonuses: Floats) -> int:
     """Write each related job's tie term less its price, and return how many there are."""
     related = len(jobs)
@@ -126,56 +120,85 @@ def _bonuses(jobs: Ints, gains: Floats, draws: Ints, prices: Floats, tie_scale: 
     return related
 
 
-@kernel
-def _take_best(keys: Ints, related: int, best_keys: Ints, chosen: Ints, count: int) -> None:
-    """By insertion, which is quickest here because shortlists come nearly sorted."""
-    bar = LOWEST_KEY
+@step
+def _write_keys(gains: Floats, bonuses: Floats, draws: Ints, weight: np.float32, related: int, keys: Ints) -> None:
     for column in range(related):
+        keys[column] = sort_key(gains[column] + weight * bonuses[column], draws[column])
+
+
+@step
+def _sort_front(keys: Ints, line: Ints, related: int, count: int) -> None:
+    """Bring the best columns to the front of the line, by insertion: the line is nearly in order already."""
+    one, last = np.uint64(1), np.uint64(max(count - 1, 0))
+    bar = LOWEST_KEY
+    for place in range(np.uint64(related)):
+        column = line[place]
         key = keys[column]
         if key > bar:
-            place = min(column, count - 1)
-            while place > 0 and best_keys[place - 1] < key:
-                best_keys[place], chosen[place] = best_keys[place - 1], chosen[place - 1]
-                place -= 1
-            best_keys[place], chosen[place] = key, column
-            if column >= count - 1:
-                bar = best_keys[count - 1]
+            at = min(place, last)
+            line[place] = line[at]
+            while at and keys[line[at - one]] < key:
+                line[at] = line[at - one]
+                at -= one
+            line[at] = column
+            if place >= last:
+                bar = keys[line[last]]
 
 
-@kernel
-def _passes_limit(jobs: Ints, chosen: Ints, count: int, employers: Keys, limit: int) -> bool:
-    for place in range(limit, count):
-        if _is_full(employers[jobs[chosen[place]]], jobs, chosen, place, employers, limit):
-            return True
-    return False
+@step
+def _take_front(line: Ints, count: int, jobs: Ints, employers: Keys, limit: int, chosen: Ints) -> bool:
+    """Returns whether that list keeps to the employer limit."""
+    within_limit = True
+    for place in range(count):
+        chosen[place] = line[place]
+        if 0 < limit <= place:
+            within_limit &= not _is_full(employers[jobs[line[place]]], jobs, chosen, place, employers, limit)
+    return within_limit
 
 
-@kernel
+@step
+def _sum_at(gains: Floats, chosen: Ints, count: int) -> float:
+    total = 0.0
+    for place in range(count):
+        total += gains[np.uint32(chosen[place])]
+    return total
+
+
+@step
 def _is_full(employer: np.uint64, jobs: Ints, chosen: Ints, count: int, employers: Keys, limit: int) -> bool:
     shown = 0
-    if employer:
-        for place in range(count):
-            shown += employers[jobs[chosen[place]]] == employer
+    for place in range(count if employer else 0):
+        shown += employers[np.uint32(jobs[np.uint32(chosen[place])])] == employer
     return shown >= limit
 
 
-@kernel
-def _take_within_limit(keys: Ints, jobs: Ints, chosen: Ints, employers: Keys, limit: int) -> None:
+@step
+def _take_within_limit(keys: Ints, jobs: Ints, employers: Keys, limit: int, states: Ints, chosen: Ints) -> None:
     """Take the best job of an employer who has room, again and again; then the best of those passed over."""
-    passed_over = LOWEST_KEY + 1
-    open_keys = keys.copy()
+    taken, passed_over, open_ = 0, 1, 2
+    states[:] = open_
     for place in range(len(chosen)):
-        best = open_keys.argmax()
-        if open_keys[best] == passed_over:
-            for column in range(len(keys)):
-                if open_keys[column] == passed_over and keys[column] > keys[best]:
-                    best = column
-        chosen[place], open_keys[best] = best, LOWEST_KEY
-        employer = employers[jobs[best]]
+        best = 0
+        for column in range(1, len(keys)):
+            if states[column] > states[best] or (states[column] == states[best] and keys[column] > keys[best]):
+                best = column
+        chosen[place], states[best], employer = best, taken, employers[jobs[best]]
         if _is_full(employer, jobs, chosen, place + 1, employers, limit):
             for column in range(len(keys)):
-                if employers[jobs[column]] == employer:
-                    open_keys[column] = min(open_keys[column], passed_over)
+                if states[column] == open_ and employers[jobs[column]] == employer:
+                    states[column] = passed_over
+
+
+@step
+def _fill_and_count(jobs: Ints, chosen: Ints, related: int, free: bool, loads: Ints, free_loads: Ints) -> None:
+    for place in range(len(chosen)):
+        if place >= related:
+            if jobs[place] < 0:
+                break
+            chosen[place] = place
+        job = np.uint32(jobs[np.uint32(chosen[place])])
+        loads[job] += 1
+        free_loads[job] += free
 
 
 @kernel
@@ -194,9 +217,8 @@ def _stand(
     for seeker in range(len(jobs)):
         gain, draw, key = gains[seeker], draws[seeker], keys[seeker]
         related = _bonuses(jobs[seeker], gain, draw, prices, tie_scale, bonuses)
-        for column in range(related):
-            key[column] = ~sort_key(gain[column] + weights[seeker] * bonuses[column], draw[column])
-        for column in range(related, width):
-            key[column] = ~(LOWEST_KEY + width - column)
+        _write_keys(gain, bonuses, draw, weights[seeker], related, key)
+        for column in range(width):
+            key[column] = ~(key[column] if column < related else LOWEST_KEY + width - column)
         for place in range(min(related, chosen.shape[1])):
             key[chosen[seeker, place]] = LOWEST_KEY + place
