@@ -52,6 +52,9 @@ class PlainFormatter(JsonFormatter):
 
 
 def _exception(record: logging.LogRecord) -> str | None:
-    """The type and the stack. The message is left out, since it may quote a seeker's data."""
+    """The stack and the type. A message may quote a seeker's data, so it is kept only for faults of the system."""
     error = record.exc_info[1] if record.exc_info else None
-    return None if error is None else "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
+    if error is None:
+        return None
+    message = f": {error}" if isinstance(error, OSError | ImportError | MemoryError) else ""
+    return "".join([*traceback.format_tb(error.__traceback__), type(error).__name__, message])

@@ -15,7 +15,7 @@ from uncrowd.transport.policy import Cost, Policy, PolicyName
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="UNCROWD_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+        env_prefix="UNCROWD_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True, allow_inf_nan=False
     )
 
     redis_url: str | None = None
@@ -38,7 +38,7 @@ class Settings(BaseSettings):
     employer_limit: int = Policy.employer_limit
     relevance_budget: float = Policy.relevance_budget
     max_loss: float = Policy.max_loss
-    max_load: float = Policy.max_load
+    max_load: float = Field(Policy.max_load, allow_inf_nan=True)
     min_load: float | None = Policy.min_load
     cost: Cost = Policy.cost
     epsilon: float = Policy.epsilon
@@ -81,5 +81,9 @@ def load_settings() -> Settings:
     except ValidationError as error:
         faults = (f"UNCROWD_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise BadInput("; ".join(faults)) from None
-    settings.make_policy()
+    try:
+        settings.make_policy()
+    except BadInput as error:
+        option, _, requirement = str(error).partition(" ")
+        raise BadInput(f"UNCROWD_{option.upper()} {requirement}") from None
     return settings

@@ -15,6 +15,8 @@ def solve(
 ) -> None:
     """Ask the service for a new plan now."""
     with connect(url, admin=True) as client:
+        if not client.overview().worker_alive:
+            warn("No worker is running, so the solve will wait for one.")
         if not wait:
             requested = client.start_solve()
             output.print(f"Solve {requested.id} is {requested.status}.")

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+
+from uncrowd.errors import BadInput
+from uncrowd.settings import Settings, load_settings
+
+
+def test_every_setting_is_documented():
+    page = (Path(__file__).parents[1] / "docs" / "operations.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("SOLVE_INTERVAL", "soon"), ("SOLVE_INTERVAL", "inf"), ("TIMEZONE", "Mars/Olympus"), ("RELEVANCE_BUDGET", "5")],
+)
+def test_a_wrong_setting_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(f"UNCROWD_{name}", value)
+    with pytest.raises(BadInput, match=f"UNCROWD_{name}"):
+        load_settings()
