@@ -23,7 +23,7 @@ from uncrowd.store.store import Store
 log = logging.getLogger(__name__)
 
 REDIS_TIMEOUT = 30
-NICENESS = 10  # requests come first
+NICENESS = 5  # requests come first
 PROGRESS_SECONDS = 0.25
 KEPT_BYTES = 500 * 2**20
 """A child that has grown past this is replaced after its solve, which is the only way to get all its memory back."""

@@ -12,7 +12,7 @@ from uncrowd.errors import BadInput, NotFound
 from uncrowd.market.market import Market
 from uncrowd.planning.pipeline import make_plan
 from uncrowd.planning.plan import WarmStart
-from uncrowd.scoring.registry import choose_scorer, dump_scorer, load_model, load_scorer
+from uncrowd.scoring.registry import TRAINED, choose_scorer, dump_scorer, load_model, load_scorer
 from uncrowd.scoring.scorer import Scorer
 from uncrowd.settings import Settings
 from uncrowd.store.models import promote_model, read_model
@@ -38,7 +38,8 @@ async def solve(
     if claim.retrain:
         progress("Retraining", 0.0)
         model = await _retrained(store, settings, token, stored.market, model)
-    scorer = await asyncio.to_thread(choose_scorer, stored.market, settings.scorer, model)
+    awaits_training = model is None and settings.retrain_interval and settings.scorer in TRAINED
+    scorer = await asyncio.to_thread(choose_scorer, stored.market, None if awaits_training else settings.scorer, model)
     plan = await asyncio.to_thread(
         make_plan,
         stored.market,

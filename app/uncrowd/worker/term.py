@@ -50,10 +50,12 @@ class Term:
 
     async def _keep_lease(self) -> None:
         seconds, held = self._settings.lease_seconds, True
-        while held:
+        while held and not is_cancelled():
             await asyncio.sleep(seconds / 5)
             with contextlib.suppress(Unavailable):
                 held = await self._store.solves.renew_lease(self._token, seconds)
+        if not held:
+            log.warning("The lease lapsed, so this worker stands by")
 
     async def _queue(self) -> None:
         await self._schedule.queue_if_due(time.time(), bool(self._left_to_solve))
@@ -146,10 +148,16 @@ class Term:
         return not stuck and not (await self._store.solves.statistics()).last_failed
 
 
+def is_cancelled() -> bool:
+    """A cancellation that meets a timeout or a failure inside the Redis client can be swallowed there."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 async def _repeat(duty: Callable[[], Awaitable[None]], pause: float) -> None:
     """One duty's failure must stop neither that duty nor the others."""
     last_failure = ""
-    while True:
+    while not is_cancelled():
         try:
             await duty()
             last_failure = ""

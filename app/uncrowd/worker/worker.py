@@ -9,7 +9,7 @@ from uncrowd.errors import Unavailable
 from uncrowd.settings import Settings
 from uncrowd.store.store import Store
 from uncrowd.worker.child import REDIS_TIMEOUT, Child
-from uncrowd.worker.term import Term
+from uncrowd.worker.term import Term, is_cancelled
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +24,12 @@ class Worker:
     async def run(self) -> None:
         """Until cancelled."""
         async with Store(self._settings, REDIS_TIMEOUT) as store:
-            while True:
-                await self._lead(store, await self._wait_for_lease(store))
-                log.warning("The lease lapsed, so this worker stands by")
+            while token := await self._wait_for_lease(store):
+                await self._lead(store, token)
 
-    async def _wait_for_lease(self, store: Store) -> str:
+    async def _wait_for_lease(self, store: Store) -> str | None:
         last_failure = ""
-        while True:
+        while not is_cancelled():
             try:
                 if token := await store.solves.take_lease(self._settings.lease_seconds):
                     return token
@@ -38,6 +37,7 @@ class Worker:
                 if last_failure != (last_failure := str(error)):
                     log.warning("%s", error)
             await asyncio.sleep(STANDBY_SECONDS)
+        return None
 
     async def _lead(self, store: Store, token: str) -> None:
         child = Child(self._settings)

@@ -1,0 +1,84 @@
+import time
+
+import pytest
+
+from tests.support.stores import event, raw_keys
+from uncrowd.errors import NotFound
+from uncrowd.market.market import DAY
+from uncrowd.messages.lists import new_recommendation_id
+from uncrowd.store.events import Applicants
+from uncrowd.store.mirror import Mirror
+from uncrowd.store.retention import sweep
+
+pytestmark = pytest.mark.anyio
+
+
+async def openings(store, job_id="j"):
+    return (await store.jobs.get(job_id))["openings_left"]
+
+
+async def test_a_seeker_uses_one_opening_however_often_their_hire_is_sent(store):
+    await store.jobs.put("j", {"capacity": 3})
+    await store.events.upsert([event("s", "j", "hire"), event("s", "j", "hire", id="h")])
+    retry = await store.events.upsert([event("s", "j", "hire"), event("s", "j", "hire", id="h")])
+    assert (retry.accepted, retry.duplicates, await openings(store)) == (0, 2, 2)
+
+    await store.events.delete("h")
+    assert await openings(store) == 2
+    (last,), _ = await store.events.of_seeker("s")
+    await store.events.delete(last["id"])
+    assert (await openings(store), await store.events.of_seeker("s")) == (3, ([], []))
+    with pytest.raises(NotFound):
+        await store.events.delete(last["id"])
+
+
+async def test_an_id_sent_again_corrects_its_event(store):
+    await store.jobs.upsert([{"id": "j", "capacity": 1}, {"id": "k", "capacity": 1}])
+    await store.events.upsert([event("s", "j", "hire", id="e")])
+    await store.events.upsert([event("t", "k", "hire", id="e")])
+    assert (await openings(store, "j"), await openings(store, "k")) == (1, 0)
+    assert await store.events.of_seeker("s") == ([], [])
+
+
+async def test_events_come_back_as_sent_and_their_export_can_be_sent_again(store):
+    sent = [
+        event("s", "j", "view", timestamp="1950-01-02T03:04:05.000006Z", recommendation_id="é"),
+        event("s", "j", "view", timestamp="2026-01-01T00:00:00Z", recommendation_id=None),
+        event("s", "k", "dismiss", timestamp="2026-01-02T00:00:00Z", recommendation_id="r", id="ü" * 200),
+    ]
+    assert (await store.events.upsert(sent[::-1])).unknown_jobs == 3
+    held, excluded = await store.events.of_seeker("s")
+    assert [row.items() <= kept.items() for row, kept in zip(sent, held, strict=True)] == [True] * 3
+    assert excluded == ["k"]
+    assert (await store.events.upsert(held)).duplicates == 3
+
+
+async def test_an_application_is_pending_until_answered_or_old(store):
+    await store.events.upsert([event(seeker, "j", "apply") for seeker in ("waiting", "rejected", "hired")])
+    await store.events.upsert([event("rejected", "j", "reject"), event("hired", "j", "hire")])
+    await store.events.upsert([event("long ago", "j", "apply", timestamp="2001-01-01T00:00:00Z")])
+    await store.events.upsert([event("from a file", "j", "apply")], live=False)
+    assert await store.events.of_job("j", time.time()) == Applicants(applications=5, pending=1, hires=1)
+    assert (await store.events.of_job("j", time.time() + 31 * DAY)).pending == 0
+
+
+async def test_events_are_credited_once_to_the_ranking_that_they_echo(store):
+    rows = [event("s", "j", "apply", recommendation_id=new_recommendation_id("p", "greedy")), event("t", "j", "apply")]
+    await store.events.upsert(rows)
+    await store.events.upsert(rows)
+    assert await store.events.totals() == {("apply", "greedy"): 1, ("apply", "other"): 1}
+
+
+async def test_exclusions_and_hires_outlive_retention(store):
+    await store.jobs.upsert([{"id": "j", "capacity": 2}, {"id": "k"}, {"id": "seen"}])
+    hire = event("s", "j", "hire", id="named-event")
+    await store.events.upsert([hire, event("s", "k", "dismiss"), event("s", "seen", "click")])
+    assert await sweep(store, time.time() + 9 * DAY, event_days=10) == 0
+    assert await sweep(store, time.time() + 11 * DAY, event_days=10) == 3
+
+    assert await store.events.of_seeker("s") == ([], ["j", "k"])
+    assert not any(b"named-event" in held for held in (await raw_keys(store)).values())
+    view, _, seekers = await Mirror(store).load_seekers()
+    assert (list(view.table.ids[seekers.excluded[0]]), len(seekers.events[0])) == (["j", "k"], 0)
+    await store.events.upsert([hire])
+    assert await openings(store) == 1

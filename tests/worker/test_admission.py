@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from tests.support.planning import admit_now, leased, publish, solve_now, write_plan
+from tests.support.stores import event, fill, score, vector_records
+from uncrowd.store.mirror import Mirror
+from uncrowd.transport.listing import Candidates
+from uncrowd.worker.admission import Admissions
+
+pytestmark = pytest.mark.anyio
+
+SEEKERS, JOBS, K = 400, 100, 10
+SHARE = SEEKERS * K / (JOBS + 1)
+STAR = {"vector": [2.0] * 6}
+
+
+async def holders(store, job_id):
+    """Those whose list has the job if it is ranked live, and those whom the worker marked for that."""
+    view, states = await Mirror(store).read([f"s{n}" for n in range(SEEKERS)], history=True)
+    scorer, encoding = await view.scoring()
+    seekers, jobs = view.seekers(states), view.jobs
+    everything = np.ones((SEEKERS, len(jobs)), bool)
+    ranked = set()
+    for state, key, scores in zip(
+        states, seekers.keys, scorer.score(scorer.encode_seekers(seekers, encoding), encoding, everything), strict=True
+    ):
+        candidates = Candidates(scores, view.prices, jobs.keys, jobs.employers, jobs.openings)
+        if view.row_of[job_id] in view.plan.rule.rank(key, candidates, K).order:
+            ranked.add(state.id)
+    return ranked, {state.id for state in states if state.invited}
+
+
+@pytest.mark.parametrize("policy", [{}, {"name": "carot", "cost": "id"}, {"name": "carot", "cost": "exp"}])
+async def test_a_job_that_everyone_wants_enters_lists_without_flooding(store, settings, policy):
+    await fill(store, SEEKERS, JOBS)
+    await solve_now(settings, **policy)
+    await store.jobs.put("star", STAR)
+    await admit_now(settings)
+    ranked, invited = await holders(store, "star")
+    assert SHARE < len(ranked) <= 3.3 * SHARE
+    assert len(ranked ^ invited) <= 0.1 * len(ranked)
+
+
+@pytest.mark.parametrize("cost", ["rank", "ndcg"])
+async def test_under_costs_by_rank_a_new_job_goes_to_those_whom_it_suits_best(store, settings, cost):
+    await fill(store, SEEKERS, JOBS)
+    await solve_now(settings, name="carot", cost=cost)
+    await store.jobs.put("star", STAR)
+    await admit_now(settings)
+    ranked, invited = await holders(store, "star")
+    assert SHARE < len(invited) <= 3 * SHARE
+    assert len(invited & ranked) > 0.9 * len(invited)
+
+
+async def test_greedy_lets_a_new_job_into_every_list_that_it_earns(store, settings):
+    await fill(store, SEEKERS, JOBS)
+    await solve_now(settings, name="greedy")
+    await store.jobs.put("star", STAR)
+    await admit_now(settings)
+    ranked, invited = await holders(store, "star")
+    assert ranked == invited
+    assert len(ranked) > 5 * SHARE
+
+
+async def test_an_edited_job_is_priced_again_and_kept_from_those_who_ruled_it_out(store, settings):
+    await fill(store, SEEKERS, JOBS)
+    await store.events.upsert([event(f"s{n}", "j0", "dismiss") for n in range(200)])
+    await solve_now(settings)
+    await store.jobs.patch("j0", STAR)
+    await admit_now(settings)
+    _, invited = await holders(store, "j0")
+    assert invited
+    assert invited <= {f"s{n}" for n in range(200, SEEKERS)}
+
+
+async def test_a_job_posted_during_a_solve_is_in_that_plan_from_its_first_moment(store, settings):
+    await fill(store, SEEKERS, JOBS)
+    async with leased(settings) as (own, token):
+        summary = await write_plan(own, settings, token)
+        await store.jobs.put("star", STAR)
+        await publish(own, settings, token, summary)
+    ranked, invited = await holders(store, "star")
+    assert len(ranked & invited) > SHARE
+
+
+async def test_scores_that_follow_a_new_job_set_its_price(store, settings):
+    random = np.random.default_rng(0)
+    await store.jobs.upsert([{"id": f"j{job}"} for job in range(JOBS)])
+    await store.scores.upsert([score(f"s{n}", f"j{j}", random.normal()) for n in range(SEEKERS) for j in range(JOBS)])
+    plan_id = await solve_now(settings)
+    async with leased(settings) as (own, token):
+        admissions = Admissions(own, token, plan_id)
+        await store.jobs.put("star", {})
+        assert not await admissions.follow_scores(await admissions.mirror.view(), 0)
+        await store.scores.upsert([score(f"s{n}", "star", 3 + random.normal(0, 0.3)) for n in range(SEEKERS)])
+        assert await admissions.follow_scores(await admissions.mirror.view(), 0)
+    ranked, _ = await holders(store, "star")
+    assert SHARE < len(ranked) <= 3.3 * SHARE
+
+
+async def test_a_plan_without_seekers_or_jobs_takes_new_ones(store, settings):
+    await solve_now(settings)
+    await store.jobs.upsert(vector_records("j", 3))
+    await admit_now(settings)
+    assert not (await Mirror(store).view()).unpriced.any()

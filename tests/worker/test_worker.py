@@ -1,0 +1,92 @@
+import asyncio
+import contextlib
+import multiprocessing
+
+import pytest
+
+from tests.support.planning import solve_now
+from tests.support.stores import fill, stored_lists, vector_records
+from uncrowd.store.mirror import Mirror
+from uncrowd.worker import schedule, term
+from uncrowd.worker.worker import Worker
+
+pytestmark = pytest.mark.anyio
+
+
+@contextlib.asynccontextmanager
+async def working(settings, workers=1):
+    tasks = [asyncio.create_task(Worker(settings).run()) for _ in range(workers)]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+async def eventually(read, condition):
+    async with asyncio.timeout(240):
+        while not condition(value := await read()):
+            await asyncio.sleep(0.02)
+    return value
+
+
+async def ended(store, solve):
+    return await eventually(lambda: store.solves.get(solve["id"]), lambda now: now["status"] in ("succeeded", "failed"))
+
+
+async def test_two_workers_finish_a_dead_ones_solve_once_and_outlive_their_child(store, settings):
+    await fill(store)
+    solve = await store.solves.request()
+    await store.solves.claim(await store.solves.take_lease(0.5))  # by a worker that then dies
+
+    async with working(settings, workers=2):
+        await eventually(lambda: asyncio.to_thread(multiprocessing.active_children), len)
+        await asyncio.sleep(0.2)
+        (child,) = multiprocessing.active_children()
+        child.kill()
+        done = await ended(store, solve)
+        assert (done["status"], done["progress"]) == ("succeeded", 1)
+        assert [plan["id"] for plan in await store.plans.history()] == [done["plan_id"]]
+
+        before = await stored_lists(store)
+        failed = await ended(store, await store.solves.request({"name": "hires"}))
+        assert (failed["status"], "p_apply" in failed["error"]) == ("failed", True)
+        assert await stored_lists(store) == before
+
+    statistics = await store.solves.statistics()
+    assert statistics.outcomes == {"succeeded": 1, "held": 0, "failed": 1}
+    assert (statistics.worker_alive, statistics.last_failed, statistics.seconds_buckets[-1][1]) == (False, True, 2)
+    assert multiprocessing.active_children() == []
+
+
+async def test_many_new_jobs_bring_a_solve_unless_the_plan_is_pinned(store, settings, monkeypatch):
+    monkeypatch.setattr(term, "MANY_JOBS", 5)
+    monkeypatch.setattr(schedule, "QUIET_SECONDS", 0)
+    await fill(store)
+    pinned = await solve_now(settings)
+    await solve_now(settings)
+    await store.plans.activate(pinned)
+    mirror = Mirror(store)
+
+    async with working(settings):
+        await store.jobs.upsert(vector_records("a", 10))
+        view = await eventually(mirror.view, lambda view: not view.unpriced.any())
+        assert (view.plan.id, len(await store.plans.history())) == (pinned, 2)
+        assert view.loads[view.revised].sum() > 0
+
+        await store.plans.unpin()
+        await store.jobs.upsert(vector_records("b", 10))
+        view = await eventually(mirror.view, lambda view: view.plan.id != pinned)
+        assert view.plan.figures["jobs"] == 50
+
+
+async def test_a_changed_capacity_moves_exposure_at_the_next_solve(store, settings):
+    await fill(store, seekers=300, jobs=60)
+    loads = []
+    for capacity in 1, 8:
+        await store.jobs.patch("j7", {"capacity": capacity})
+        await solve_now(settings)
+        view = await Mirror(store).view()
+        loads.append(view.loads[view.row_of["j7"]])
+    assert loads[1] > 1.5 * loads[0]
