@@ -147,7 +147,7 @@ def simulate(scenario: Scenario, policy: Policy, days: int, seed: int) -> dict[s
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--days", type=int, default=40, help=f"at least {STAY}")
+    parser.add_argument("--days", type=int, default=30, help=f"at least {STAY}")
     parser.add_argument("--seeds", type=int, default=5, help="at least 2")
     options = parser.parse_args(arguments)
     if options.days < STAY or options.seeds < 2:

@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import uncrowd
 from tests.support.chances import market_of, shared_tastes
 from uncrowd.errors import BadInput
 from uncrowd.evaluation.outcomes import expected_matches, hire_chances
@@ -48,6 +49,10 @@ def test_identical_seekers_are_spread():
     assert hires_of(market, OPENINGS) > 70
 
 
+def test_a_market_in_which_every_job_is_sure_to_fill_converges():
+    assert hires_of(market_of(*shared_tastes(1500, 8)), OPENINGS) == pytest.approx(8)
+
+
 def test_a_seeker_does_not_compete_with_themselves():
     assert lists_of(market_of([[0.8, 0.95, 0.7, 0.6]], 1), OPENINGS).tolist() == [[1, 0, 2]]
 
@@ -77,6 +82,14 @@ def test_lists_keep_to_eligibility_and_the_employer_limit(policy):
     lists = lists_of(market, replace(policy, employer_limit=1))
     assert lists.min() == 2
     assert all(len(set(employers)) == 3 for employers in market.jobs.employers[lists])
+
+
+@both_models
+def test_python_callers_get_the_same_lists(policy):
+    p_apply, p_accept = shared_tastes(80, 10)
+    options = {"k": 3, "policy": "hires", "employers": policy.employers}
+    allocation = uncrowd.allocate(p_apply=p_apply, p_accept=p_accept, capacity=[3] * 10, **options)
+    assert np.array_equal(allocation.jobs, lists_of(market_of(p_apply, p_accept, capacity=3), policy))
 
 
 @both_models

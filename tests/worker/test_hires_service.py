@@ -11,5 +11,7 @@ def test_the_service_sends_seekers_past_a_job_with_many_pending_applications(ser
     post("scores", [{"seeker_id": "ada", "job_id": job, "p_apply": p, "p_accept": 0.5} for job, p in chances.items()])
     assert first_job_after_a_solve() == "popular"
 
-    post("events", [{"seeker_id": f"s{number}", "job_id": "popular", "type": "apply"} for number in range(6)])
+    applicants = [{"seeker_id": f"s{number}", "job_id": "popular"} for number in range(6)]
+    post("scores", [pair | {"p_apply": 0.9, "p_accept": 0.5} for pair in applicants])
+    post("events", [pair | {"type": "apply"} for pair in applicants])
     assert first_job_after_a_solve() == "quiet"

@@ -18,9 +18,9 @@ from uncrowd.transport.shortlist import Pricing, Shards, Shortlist
 
 TIE_SCALES = (0.1, 0.03, 0.01, 0.003, 0.001)
 """Seekers who are alike need a wide tie term to part them, and others lose by it. Each is tried, widest first."""
-MAX_SWEEPS = 100  # for each tie scale
+MAX_SWEEPS = 200  # for each tie scale
 TOLERANCE = 0.1
-"""Converged means that the price of the average offer moves by less than this share of the tie scale."""
+"""Converged means that prices, weighted by the hires at stake, move by less than this share of the tie scale."""
 
 
 def reading_chances(k: int) -> Floats:
@@ -41,7 +41,8 @@ def price_openings(shards: Shards[Shortlist], rule: Rule, openings: Ints, pendin
     for tie_scale in TIE_SCALES:
         settled, offers = _settle(offers_at, openings, best.prices, tie_scale)
         sweeps += settled.sweeps
-        if (hires := expected_hires(offers, openings).sum()) < most_hires:
+        hires = expected_hires(offers, openings).sum()
+        if hires < most_hires or (best.sweeps and best.converged and not settled.converged):
             break
         best, most_hires = settled, hires
     return replace(best, sweeps=sweeps)
@@ -88,7 +89,9 @@ def _settle(
         gaps = np.clip(prices, lowest, overflow_prices(offers, openings)) - prices
         limits *= np.where(gaps * last_gaps < 0, 0.5, np.where(np.abs(gaps) > limits, 1.2, 1))
         moves = np.clip(gaps, -limits, limits)
-        converged = bool(offers @ np.abs(moves) <= TOLERANCE * tie_scale * offers.sum())
+        # A job that fills whatever its price has no hires at stake. One that lost all its offers still has.
+        stakes = (offers + offers.sum() / max(len(offers), 1)) * np.exp(-prices - np.minimum(gaps, 0))
+        converged = bool(stakes @ np.abs(moves) <= TOLERANCE * tie_scale * expected_hires(offers, openings).sum())
         if converged or sweeps == MAX_SWEEPS:
             return Pricing(prices, tie_scale, converged, sweeps), offers
         prices, last_gaps = prices + moves, gaps
