@@ -1,0 +1,150 @@
+"""Write a simulated market of any size as Parquet files."""
+
+import argparse
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from uncrowd.arrays import Floats, Ints
+
+OCCUPATIONS, DIMENSIONS = 60, 32
+TOWNS, SECTORS, SPECIALITIES, SKILLS_PER_SECTOR, ADS_READ = 40, 12, 5, 40, 50
+GRADES = pl.Series(["trainee", "skilled", "lead"])
+
+
+def write_vectors(folder: Path, seekers: int, jobs: int, seed: int = 0) -> None:
+    """Embeddings that cluster by occupation. Supply does not follow demand, and a last dimension is an ad's appeal."""
+    random = np.random.default_rng(seed)
+    directions = random.standard_normal((OCCUPATIONS, DIMENSIONS), np.float32)
+    seeking = _long_tail(OCCUPATIONS)
+    hiring = seeking * np.exp(0.6 * random.standard_normal(OCCUPATIONS))
+
+    def embed(shares: Floats, length: float, last: Floats) -> Floats:
+        noise = random.standard_normal((len(last), DIMENSIONS), np.float32)
+        vectors = directions[_draw(random, shares, len(last))] + noise / 2
+        return np.column_stack([vectors * (length / np.linalg.norm(vectors, axis=1))[:, None], last]).astype("f4")
+
+    people = _numbered("s", seekers).with_columns(vector=embed(seeking, 4, np.ones(seekers)))
+    ads = _numbered("j", jobs).with_columns(vector=embed(hiring, 1, 0.7 * random.standard_normal(jobs)))
+    _write(folder, seekers=people, jobs=ads.with_columns(capacity=_capacities(random, jobs)))
+
+
+def write_portal(folder: Path, seekers: int, jobs: int, seed: int = 0) -> None:
+    """Profiles in made-up words, in towns of all sizes, and four weeks of events. The last three days are held out."""
+    random = np.random.default_rng(seed)
+    towns = random.uniform((44, 0), (51, 8), (TOWNS, 2))
+    people, ads = _profiles(random, "s", seekers, towns), _profiles(random, "j", jobs, towns)
+    events = _events(random, people, ads.with_columns(appeal=random.standard_normal(jobs)))
+    recent = pl.col("timestamp") > datetime.now(UTC) - timedelta(days=3)
+    shown = ["id", "title", "skills", "latitude", "longitude"]
+    filler = _words("text", random.integers(400, size=jobs * 40)).reshape((jobs, 40)).arr.join(" ")
+    _write(
+        folder,
+        seekers=people.select(*shown, max_distance_km=random.choice([40, 60, 100], seekers)),
+        jobs=ads.select(
+            *shown,
+            description=filler,
+            capacity=_capacities(random, jobs),
+            employer=_words("firm", _draw(random, _long_tail(1000), jobs)),
+            contract_type=random.choice(["permanent", "temporary"], jobs),
+        ),
+        events=events.filter(~recent),
+        held_out=events.filter(recent, type="apply"),
+    )
+
+
+def _profiles(random: np.random.Generator, prefix: str, count: int, towns: Floats) -> pl.DataFrame:
+    town, sector, speciality = (
+        _draw(random, _long_tail(kinds) * np.exp(0.3 * random.standard_normal(kinds)), count)
+        for kinds in (TOWNS, SECTORS, SPECIALITIES)
+    )
+    grade, home = random.integers(len(GRADES), size=count), random.normal(towns[town], 0.1)
+    skills = (8 * speciality[:, None] + random.integers(14, size=(count, 4))) % SKILLS_PER_SECTOR
+    named_skills = _words("skill", (skills + SKILLS_PER_SECTOR * sector[:, None]).ravel()).reshape((count, 4))
+    return _numbered(prefix, count).with_columns(
+        title=GRADES[grade] + " " + _words("trade", sector * SPECIALITIES + speciality),
+        skills=named_skills.arr.to_list().list.unique(maintain_order=True),
+        latitude=home[:, 0],
+        longitude=home[:, 1],
+        pool=town * SECTORS + sector,
+        speciality=speciality,
+        grade=grade,
+        skill_bits=np.bitwise_or.reduce(1 << skills, axis=1),
+    )
+
+
+def _events(random: np.random.Generator, people: pl.DataFrame, ads: pl.DataFrame) -> pl.DataFrame:
+    """Each seeker reads some ads of their town and sector, and acts on the few that suit them best."""
+    ads = ads.sort("pool")
+    pools = ads.with_row_index("first").group_by("pool").agg(pl.col("first").min(), size=pl.len())
+    suits = (
+        1.5 * (pl.col("speciality") == pl.col("speciality_right"))
+        + 0.6 * (pl.col("skill_bits") & pl.col("skill_bits_right")).bitwise_count_ones()
+        - (pl.col("grade") - pl.col("grade_right")).abs()
+        - 6 * sum((pl.col(axis) - pl.col(f"{axis}_right")) ** 2 for axis in ("latitude", "longitude")).sqrt()
+        + pl.col("appeal")
+    )
+    acted = []
+    for some in people.drop("title", "skills").join(pools, "pool", maintain_order="left").iter_slices(20_000):
+        readers = some[np.arange(len(some)).repeat(ADS_READ)]
+        read = ads.drop("title", "skills")[readers["first"].to_numpy() + random.integers(readers["size"].to_numpy())]
+        pairs = readers.hstack(read.select(pl.all().name.suffix("_right"), "appeal"))
+        liking = pairs.select(suits).to_numpy().reshape(-1, ADS_READ) + random.gumbel(size=(len(some), ADS_READ))
+        chosen = liking.argsort(axis=1).argsort(axis=1) >= ADS_READ - random.geometric(0.25, (len(some), 1)).clip(
+            max=12
+        )
+        acted.append(pairs.filter(chosen.ravel()).select(seeker_id="id", job_id="id_right"))
+    events = pl.concat(acted).unique(maintain_order=True)
+    ages = pl.Series(random.integers(28 * 86_400, size=len(events)) * 1000).cast(pl.Duration("ms"))
+    return events.with_columns(
+        type=random.choice(["click", "apply"], len(events)), timestamp=pl.lit(datetime.now(UTC)) - ages
+    )
+
+
+def _long_tail(kinds: int) -> Floats:
+    return 1 / np.arange(1, kinds + 1) ** 0.8
+
+
+def _draw(random: np.random.Generator, shares: Floats, count: int) -> Ints:
+    return random.choice(len(shares), count, p=shares / shares.sum())
+
+
+def _capacities(random: np.random.Generator, count: int) -> Ints:
+    return random.zipf(2.6, count).clip(max=25)
+
+
+def _numbered(prefix: str, count: int) -> pl.DataFrame:
+    return pl.select(id=prefix + pl.int_range(count).cast(pl.String))
+
+
+def _words(kind: str, numbers: Ints) -> pl.Series:
+    """A made-up word for each number, unlike any of another kind."""
+    letters = np.random.default_rng(list(kind.encode())).choice(list("abdefgiklmnoprstuvz"), (1000, 8))
+    return pl.Series(["".join(word) for word in letters])[numbers]
+
+
+def _write(folder: Path, **tables: pl.DataFrame) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        table.write_parquet(folder / f"{name}.parquet")
+
+
+WRITERS = {"vectors": write_vectors, "portal": write_portal}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=WRITERS)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seekers", type=int, default=110_000)
+    parser.add_argument("--jobs", type=int, default=14_200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args(arguments)
+    WRITERS[options.kind](options.folder, options.seekers, options.jobs, options.seed)
+
+
+if __name__ == "__main__":
+    main()
