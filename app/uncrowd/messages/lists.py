@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
-from uncrowd.market.values import Id, Text, Time
+from uncrowd.market.values import Id, Time
 from uncrowd.messages.base import Reply, Strict
 from uncrowd.messages.records import StoredJob
 
@@ -18,7 +18,7 @@ PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, description="How many it
 JobIds = Annotated[tuple[Id, ...], Field(max_length=MAX_JOB_IDS)]
 
 Include = Annotated[Literal["job"] | None, Field(description="`job` adds each job's record.")]
-_Names = Annotated[tuple[Text, ...], Field(max_length=100)]
+_Names = Annotated[tuple[Annotated[str, Field(max_length=200)], ...], Field(max_length=20)]  # they must fit in a URL
 Names = Annotated[
     _Names, BeforeValidator(lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=_Names)
 ]
