@@ -26,7 +26,7 @@ class Boosted(Scorer):
     max_related: int = 100
 
     def __post_init__(self) -> None:
-        self.trees.set_param("nthread", 1)  # callers bring their own threads
+        self.trees.set_param({"nthread": 1})  # callers bring their own threads
 
     def adapt(self, market: Market) -> Self:
         self.features.inputs.check(market)

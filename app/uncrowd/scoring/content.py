@@ -82,7 +82,7 @@ class Content(Scorer):
         fields: dict[str, Sparse] = {field: self.vocabulary.weigh(term_keys(records[field])) for field in FIELDS}
         fields["title"] *= TITLE_WEIGHT
         details = prune(fields["description"], DESCRIPTION_TERMS)
-        headless = sum(np.diff(fields[field].indptr) for field in HEADLINE) == 0
+        headless = ~np.any([np.diff(fields[field].indptr) for field in HEADLINE], axis=0)
         fields["description"] = only_rows(details, headless)
         return fields, unit_rows(details)
 

@@ -92,6 +92,6 @@ class Als(Factors):
         vectors = np.zeros((history.shape[0], len(self.gram)), np.float32)
         for row in np.flatnonzero(np.diff(history.indptr)):
             events = slice(history.indptr[row], history.indptr[row + 1])
-            chosen, extra = self.jobs[history.indices[events]], self.confidence * history.data[events]
+            chosen, extra = self.jobs[history.indices[events]], float(self.confidence) * history.data[events]
             vectors[row] = np.linalg.solve(self.gram + (chosen.T * extra) @ chosen, (1 + extra) @ chosen)
         return vectors

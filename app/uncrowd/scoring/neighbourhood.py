@@ -72,7 +72,7 @@ class Neighbourhood:
         to_cosine = self._roots[sources] * self._roots[jobs[pairs]]
 
         def total(values: Floats) -> Floats:
-            return np.bincount(pairs, weights * values, len(rows))
+            return np.bincount(pairs, weights * values, len(rows)).astype(np.float32)
 
         closest = np.zeros(len(rows), np.float32)
         np.maximum.at(closest, pairs, shared * to_cosine)

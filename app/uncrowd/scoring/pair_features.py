@@ -40,7 +40,7 @@ class Shortlisted:
     places: Ints
     scores: Floats
 
-    def take(self, chosen: Mask | Ints) -> "Shortlisted":
+    def take(self, chosen: Mask) -> "Shortlisted":
         return Shortlisted(self.rows[chosen], self.places[chosen], self.scores[chosen])
 
 
@@ -89,12 +89,10 @@ class PairFeatures:
         if kept.shape[1] > length:
             spread = scores + TIE_POINTS * gumbel(pair_hash(seekers["key"][:, None], jobs["key"]))
             spread[~kept] = -np.inf
-            best = np.argpartition(spread, -length, axis=1)[:, -length:]
-            rows, ranks = np.nonzero(np.take_along_axis(kept, best, axis=1))
-            places = best[rows, ranks]
-        else:
-            rows, places = np.nonzero(kept)
-        return Shortlisted(rows, places, scores[rows, places])
+            kept &= spread >= np.partition(spread, -length, axis=1)[:, -length, None]
+        best = Ragged.of_lengths(kept.sum(axis=1), np.flatnonzero(kept) % max(kept.shape[1], 1))
+        best = best.where(best.places < length)
+        return Shortlisted(best.owners, best.values, scores[best.owners, best.values])
 
     def describe(self, seekers: Encoding, jobs: Encoding, pairs: Shortlisted) -> dict[str, Floats]:
         """Each feature by name, with one value for each pair."""

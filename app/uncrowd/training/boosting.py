@@ -101,7 +101,6 @@ def label(
             allowed &= _on_show(market, candidates, times[block])
         tile = seekers.take(block), jobs.take(candidates)
         pairs = features.shortlist(*tile, allowed, settings.shortlist)
-        pairs = pairs.take(np.lexsort((pairs.places, pairs.rows)))
         owners, job_rows = block[pairs.rows], candidates[pairs.places]
         labels = np.isin(owners * len(market.jobs) + job_rows, wanted_codes)
         negatives = random.random(len(labels)) < settings.negatives / settings.shortlist

@@ -11,7 +11,7 @@ from uncrowd.arrays import Floats, Ints
 from uncrowd.errors import BadInput
 from uncrowd.market.market import Market
 from uncrowd.scoring.history import Catalogue, type_weights
-from uncrowd.scoring.matrices import Sparse
+from uncrowd.scoring.matrices import Sparse, with_values
 from uncrowd.scoring.scorer import Scorer
 from uncrowd.training.recipe import Recipe
 
@@ -39,7 +39,8 @@ class Examples:
             )
         # With a mean weight of 1, the same settings suit a portal that logs clicks and one that logs applications.
         mean = weights.data.mean()
-        catalogue, weights = replace(catalogue, weights=catalogue.weights / mean), weights / mean
+        catalogue = replace(catalogue, weights=catalogue.weights / mean)
+        weights = with_values(weights, weights.data / mean)
         with_events = np.flatnonzero(np.diff(weights.indptr))
         job_rows = np.argsort(catalogue.columns(market.jobs.keys))[: len(catalogue.keys)]
         return cls(market, catalogue, weights[with_events], np.argsort(market.seekers.keys)[with_events], job_rows)

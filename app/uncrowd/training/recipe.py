@@ -34,14 +34,14 @@ class Boosting(Section):
     shortlist: Annotated[int, Field(ge=10, le=1000)] = 100
     examples: Annotated[int, Field(ge=100, le=10_000_000)] = 40_000
     negatives: Count = 30
-    rounds: Count = 300
-    patience: Count = 20
-    max_depth: Annotated[int, Field(ge=1, le=20)] = 5
-    eta: Share = 0.08
+    rounds: Count = 400
+    patience: Count = 60
+    max_depth: Annotated[int, Field(ge=1, le=20)] = 4
+    eta: Share = 0.06
     gamma: Annotated[float, Field(ge=0)] = 0.0
-    subsample: Share = 0.8
-    colsample_bytree: Share = 0.6
-    min_child_weight: Annotated[float, Field(ge=0)] = 10.0
+    subsample: Share = 0.5
+    colsample_bytree: Share = 0.5
+    min_child_weight: Annotated[float, Field(ge=0)] = 20.0
 
 
 class Towers(Section):
@@ -54,7 +54,7 @@ class Towers(Section):
     negatives: Annotated[int, Field(ge=1, le=1000)] = 50
     learning_rate: Share = 0.003
     alone_epochs: Epochs = 0
-    epochs: Count = 12
+    epochs: Count = 10
     fine_epochs: Epochs = 2  # at a tenth of the learning rate
     patience: Count = 3
 

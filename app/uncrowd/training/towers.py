@@ -28,7 +28,7 @@ FINE_RATE = 0.1
 
 def fit_towers(examples: Examples, validation: Validation, recipe: Recipe, progress: Progress) -> Fit:
     settings, random = recipe.two_tower, np.random.default_rng(recipe.seed)
-    encoder = _make_encoder(examples, recipe, random)
+    encoder = make_encoder(examples, recipe, random)
     triplets = Triplets(examples, encoder, settings.negatives)
     seekers, jobs = triplets.whole_inputs()
     sizes = {module: [part.shape[1], *getattr(settings, module)] for module, part in jobs.parts.items()}
@@ -86,7 +86,7 @@ def _export(encoder: Encoder, network: Network) -> TwoTower:
     return TwoTower(encoder, {side: network.export(side) for side in SIDES})
 
 
-def _make_encoder(examples: Examples, recipe: Recipe, random: np.random.Generator) -> Encoder:
+def make_encoder(examples: Examples, recipe: Recipe, random: np.random.Generator) -> Encoder:
     """With only the modules for which both sides have an input."""
     market, settings = examples.market, recipe.two_tower
     inputs = Inputs.fit(market, recipe.features.job_attributes, recipe.features.seeker_attributes)

@@ -14,9 +14,9 @@ from uncrowd.training.examples import Examples
 from uncrowd.training.network import Network
 from uncrowd.training.validation import by_place
 
-GROUP = 16  # pairs that share their negatives, which are most of the work
-GROUPS_IN_BATCH = 16
-EPOCH_PAIRS = 150_000
+GROUP = 32  # pairs that share their negatives, which are most of the work
+GROUPS_IN_BATCH = 8
+EPOCH_PAIRS = 4_000, 100_000  # a small market is gone through several times, and a large one sampled
 FORGETTING = 0.3  # how often a history or a job's identity is withheld, so that newcomers are scored well too
 NEAREST_JOBS = 50
 
@@ -37,10 +37,13 @@ class Batch:
     def loss(self, network: Network, margin: float) -> float:
         groups, size, negatives = self.weights.shape
         seekers, jobs = network.vectors("seeker", self.seekers), network.vectors("job", self.jobs)
-        chosen = anp.sum(seekers * jobs[: groups * size], axis=1).reshape(groups, size, 1)
-        others = jobs[groups * size :].reshape(groups, negatives, -1)
+        chosen, others = anp.split(jobs, [groups * size])
+        chosen, others = (
+            anp.sum(seekers * chosen, axis=1).reshape(groups, size, 1),
+            others.reshape(groups, negatives, -1),
+        )
         shortfall = margin - chosen + anp.matmul(seekers.reshape(groups, size, -1), anp.swapaxes(others, 1, 2))
-        return anp.sum(shortfall * (self.weights * (shortfall > 0))) / self.weights.size
+        return anp.sum(shortfall * (self.weights * (shortfall > 0) / self.weights.size))
 
 
 class Triplets:
@@ -69,8 +72,8 @@ class Triplets:
 
     def epoch(self, weights: Floats, random: np.random.Generator) -> Iterator[Batch]:
         """`weights` has one value for each of the examples' pairs."""
-        pairs = random.permutation(self._pairs.nnz)[:EPOCH_PAIRS]
-        pairs = np.resize(pairs, -(-len(pairs) // GROUP) * GROUP)
+        pairs = random.permutation(self._pairs.nnz)
+        pairs = np.resize(pairs, np.clip(len(pairs), *EPOCH_PAIRS) // GROUP * GROUP)
         if self._local:
             jobs = self._job_of_column[self._pairs.indices[pairs]]
             pairs = pairs[np.argsort(jobs + random.normal(0, NEAREST_JOBS / 2, len(jobs)))]

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from tests.support.trades import all_scores, market_of
+from uncrowd.scoring.blend import Blend
+from uncrowd.scoring.content import Content
+
+PARIS, VERSAILLES, LYON = (
+    {"latitude": north, "longitude": east} for north, east in ((48.86, 2.35), (48.80, 2.13), (45.76, 4.84))
+)
+
+
+def scores(seeker, *jobs, events=(), kind=Content):
+    market = market_of([{"id": f"j{n}", **job} for n, job in enumerate(jobs)], [{"id": "me", **seeker}], events)
+    return all_scores(kind.fit(market), market)[0]
+
+
+@pytest.mark.parametrize(
+    ("sought", "offered", "other"),
+    [
+        ("Nurses", "night NURSE (m/f)", "Forklift driver (m/f)"),
+        ("infirmière", "Infirmier de nuit", "Cariste de nuit"),
+        ("électricien", "ELECTRICIEN", "Plombier"),
+        ("медсестра", "Старшая медсестра", "Водитель"),
+        ("护士", "招聘急诊护士", "招聘叉车司机"),
+        ("看護師", "正看護師募集", "運転手募集"),
+        ("간호사", "간호사를 모집", "운전기사를 모집"),
+        ("พยาบาล", "รับสมัครพยาบาล", "คนขับรถ"),
+        ("مُمَرِّضَة", "ممرضة ليلية", "سائق"),
+        ("नर्स", "स्टाफ नर्स", "चालक"),
+        ("ｃ＋＋", "C++ developer", "C# developer"),
+    ],
+)
+def test_terms_match_in_any_script(sought, offered, other):
+    assert np.isfinite(scores({"title": sought}, {"title": offered}, {"title": other})).tolist() == [True, False]
+
+
+def test_nearer_jobs_score_higher_and_remote_ones_as_a_commute():
+    jobs = [PARIS, LYON | {"remote": True}, {}, VERSAILLES, LYON]
+    here, remote, unknown, near, far = scores({"title": "cook"} | PARIS, *({"title": "cook"} | job for job in jobs))
+    assert here > remote == unknown > near > far
+
+
+def test_a_rare_skill_counts_for_more_than_a_common_one():
+    found = scores({"skills": ["welding", "teamwork"]}, {"skills": ["welding"]}, *[{"skills": ["teamwork"]}] * 5)
+    assert found[0] > found[1]
+
+
+def test_a_mention_in_the_description_raises_a_related_job_but_relates_none():
+    jobs = [{"title": title, "description": text} for title in ("nurse", "driver") for text in ("a nurse", "a van")]
+    found = scores({"title": "nurse"}, *jobs)
+    assert found[0] > found[1]
+    assert np.isnan(found[2:]).all()
+
+
+def test_a_description_stands_in_for_a_missing_headline():
+    assert np.isfinite(scores({"description": "Ten years as nurse"}, {"title": "nurse"})[0])
+    assert np.isfinite(scores({"title": "nurse"}, {"description": "We need a nurse"})[0])
+
+
+def test_skills_that_no_ad_names_do_not_mute_the_title():
+    jobs = {"title": "night nurse", "skills": ["2101"]}, {"title": "driver"}
+    plain = scores({"title": "night nurse"}, *jobs)
+    np.testing.assert_allclose(scores({"title": "night nurse", "skills": ["triage", "sutures"]}, *jobs), plain)
+
+
+def test_a_trade_that_is_new_since_the_fit_matches_at_once():
+    scorer = Content.fit(market_of([{"id": "old", "title": "nurse"}]))
+    later = market_of([{"id": "a", "title": "welder"}, {"id": "b", "title": "diver"}], [{"id": "s", "title": "welder"}])
+    assert np.isfinite(all_scores(scorer, later)).tolist() == [[True, False]]
+
+
+def test_evidence_names_the_fields_that_matched():
+    jobs = [{"id": "a", "title": "nurse"} | LYON, {"id": "b", "skills": ["triage"]} | VERSAILLES]
+    market = market_of(jobs, [{"id": "s", "title": "nurse", "skills": ["triage"]} | PARIS])
+    scorer = Blend.fit(market)
+    encoded = scorer.encode_jobs(market.jobs)
+    evidence = scorer.evidence(scorer.encode_seekers(market.seekers, encoded), encoded)
+    reasons = [{kind for kind, values in evidence.items() if values[job] > 0} for job in (0, 1)]
+    assert reasons == [{"title"}, {"skills", "distance"}]
+
+
+def test_the_blend_is_content_for_a_newcomer_and_follows_the_graph_after_events():
+    seeker, jobs = {"title": "cook"}, ({"title": "cook"}, {"title": "baker"}, {"title": "waiter"})
+    others = [("x", "j1"), ("x", "j2")]
+    np.testing.assert_array_equal(scores(seeker, *jobs, events=others, kind=Blend), scores(seeker, *jobs))
+    cook, _, waiter = scores(seeker, *jobs, events=[*others, ("me", "j1")], kind=Blend)
+    assert waiter > cook
+
+
+def test_a_seeker_without_a_profile_borrows_the_terms_of_the_job_that_they_chose():
+    found = scores(
+        {}, {"title": "nurse"}, {"title": "night nurse"}, {"title": "driver"}, events=[("me", "j0")], kind=Blend
+    )
+    assert np.isfinite(found[1:]).tolist() == [True, False]

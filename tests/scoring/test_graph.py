@@ -1,0 +1,50 @@
+import numpy as np
+
+from tests.support.trades import all_scores, market_of
+from uncrowd.scoring import graph, history
+from uncrowd.scoring.graph import Graph
+from uncrowd.scoring.history import interest, type_weights
+
+
+def market_from(chosen):
+    jobs, seekers = ([{"id": f"{n}"} for n in range(count)] for count in chosen.shape[::-1])
+    return market_of(jobs, seekers, [(f"{s}", f"{j}") for s, j in np.argwhere(chosen)])
+
+
+def test_scores_follow_the_formula():
+    chosen = (np.random.default_rng(0).random((40, 25)) < 0.1) | np.eye(40, 25, dtype=bool) | np.eye(40, 25, -15, bool)
+    step = (chosen / np.sqrt(chosen.sum(axis=0))).T @ (chosen / np.sqrt(chosen.sum(axis=1))[:, None])
+    np.fill_diagonal(step, 0)
+    walks = chosen @ step + 0.02 * chosen @ step @ step
+    expected = np.where(walks > 0, np.log(walks / walks.sum(axis=1, keepdims=True) + 1e-4), np.nan)
+    market = market_from(chosen)
+    np.testing.assert_allclose(all_scores(Graph.fit(market), market), expected, atol=1e-5)
+
+
+def test_events_on_a_job_that_is_gone_still_link_the_others():
+    market = market_of([{"id": "a"}, {"id": "b"}], [{"id": "me"}], [("me", "gone"), ("x", "gone"), ("x", "a")])
+    assert np.isfinite(all_scores(Graph.fit(market), market)[0, :2]).tolist() == [True, False]
+
+
+def test_the_graph_keeps_to_its_budget_of_links(monkeypatch):
+    monkeypatch.setattr(graph, "LINK_BUDGET", 100)
+    links = Graph.fit(market_from(np.ones((3, 60), bool))).links
+    assert np.diff(links.indptr).max() == graph.FEWEST_NEIGHBOURS
+
+
+def test_a_pair_counts_as_its_weightiest_event_unless_dismissed():
+    events = [("s", "a", "view"), ("s", "a", "apply"), ("s", "a", "click"), ("s", "b", "click")]
+    events += [("s", "c", "click"), ("s", "c", "dismiss"), ("s", "d", "impression")]
+    market = market_of([{"id": id_} for id_ in "abcd"], events=events)
+    assert interest(market.seekers, market.jobs.keys, type_weights()).toarray().tolist() == [[1, 0.5, 0, 0]]
+
+
+def test_a_long_history_keeps_its_latest_jobs(monkeypatch):
+    monkeypatch.setattr(history, "LONGEST_HISTORY", 2)
+    days = {"a": 3, "b": 1, "c": 4, "d": 2}
+    events = [
+        {"seeker_id": "s", "job_id": job, "type": "apply", "timestamp": f"2025-01-0{day}T00:00:00Z"}
+        for job, day in days.items()
+    ]
+    market = market_of([{"id": id_} for id_ in days], events=events)
+    assert interest(market.seekers, market.jobs.keys, type_weights()).toarray().tolist() == [[1, 0, 1, 0]]
