@@ -1,0 +1,56 @@
+"""A pair's own events must not reach the inputs from which a model learns to predict it."""
+
+import numpy as np
+import polars as pl
+
+from tests.support.trades import quick_recipe, trade_tables
+from uncrowd.market.market import Market
+from uncrowd.scoring.inputs import Inputs
+from uncrowd.scoring.pair_features import PairFeatures, Shortlisted
+from uncrowd.training.boosting import hide_and_label
+from uncrowd.training.examples import Examples
+from uncrowd.training.towers import make_encoder
+from uncrowd.training.triplets import GROUP, Triplets
+
+JOBS, SEEKERS, OTHERS = trade_tables()
+OWN = pl.concat(OTHERS.head(1).with_columns(type=pl.lit(type_)) for type_ in ("click", "apply", "hire"))
+OTHERS = OTHERS.slice(1)
+
+
+def examples_and_place(recipe):
+    examples = Examples.of(Market.from_tables(JOBS, SEEKERS, pl.concat([OWN, OTHERS])), recipe)
+    return examples, examples.pairs().rows().index(OWN.row(0)[:2])
+
+
+def features_of_the_pair(market, weights):
+    features = PairFeatures.fit(market, Inputs.fit(market, None, []), weights)
+    job = features.encode_jobs(market.jobs)
+    seeker = features.encode_seekers(market.seekers.take(np.array([0])), job)
+    job = job.take(np.flatnonzero(market.jobs.ids == OWN["job_id"][0]))
+    first = np.array([0])
+    return features, features.describe(
+        seeker, job, Shortlisted(first, first, features.blend.score(seeker, job, None)[0])
+    )
+
+
+def test_a_training_pair_of_boosted_has_the_features_of_a_world_without_its_events():
+    recipe = quick_recipe("boosted")
+    examples, place = examples_and_place(recipe)
+    features, leaked = features_of_the_pair(examples.market, examples.catalogue.weights)
+    _, clean = features_of_the_pair(Market.from_tables(JOBS, SEEKERS, OTHERS), examples.catalogue.weights)
+    assert leaked["popularity"] > clean["popularity"]
+    assert leaked["shared seekers"] > clean["shared seekers"]
+
+    [block] = hide_and_label(examples, np.array([place]), features, recipe.boosted, np.random.default_rng(0))
+    for name, values in block.features.items():
+        np.testing.assert_allclose(values[block.labels], clean[name], atol=1e-5, err_msg=name)
+
+
+def test_a_training_pair_of_two_tower_is_not_in_its_seekers_history():
+    recipe, random = quick_recipe("two-tower"), np.random.default_rng(0)
+    examples, place = examples_and_place(recipe)
+    triplets = Triplets(examples, make_encoder(examples, recipe, random), negatives=5)
+    batch = triplets.batch(np.full((1, GROUP), place), examples.weights.data, random)
+    history = batch.seekers["rest"].toarray()[:, -len(examples.job_rows) :]
+    read = examples.market.jobs.ids[examples.job_rows[history.any(axis=0)]]
+    assert set(read) == set(OTHERS.filter(seeker_id="s0")["job_id"])

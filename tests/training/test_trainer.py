@@ -1,0 +1,130 @@
+import numpy as np
+import onnx
+import polars as pl
+import pytest
+
+from tests.support.trades import (
+    QUICK,
+    all_scores,
+    quick_recipe,
+    trade_market,
+    trade_tables,
+    trained,
+    with_attributes,
+)
+from uncrowd.errors import BadInput
+from uncrowd.market.holdout import split_events
+from uncrowd.market.market import Market
+from uncrowd.scoring.registry import TRAINED, choose_scorer, dump_scorer
+from uncrowd.training.card import verdict
+from uncrowd.training.examples import Examples
+from uncrowd.training.towers import fit_towers
+from uncrowd.training.trainer import train
+from uncrowd.training.validation import Validation, top_jobs
+
+DEEP_TOWERS = {"place": [10, 10, 5], "skills": [20, 10], "rest": [50, 20], "place_waves": 0, "history": False}
+
+
+def share_in_own_trade(scorer, market):
+    rows = np.arange(len(market.seekers))
+    return np.mean(top_jobs(scorer, market, rows) % 6 == rows[:, None] % 6)
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_each_model_learns_the_trades(name):
+    assert share_in_own_trade(trained(name).scorer, trade_market()) > 0.9
+    assert trained(name).metrics.recall > 0.4  # ten of all jobs at random would find 0.09
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_the_same_seed_gives_the_same_model(name):
+    assert dump_scorer(train(trade_market(), quick_recipe(name)).scorer) == dump_scorer(trained(name).scorer)
+
+
+def test_another_seed_gives_another_model():
+    assert dump_scorer(train(trade_market(), quick_recipe("als", seed=1)).scorer) != dump_scorer(trained("als").scorer)
+
+
+def test_two_tower_beats_content_for_seekers_that_it_never_saw():
+    newcomers = Market.from_tables(trade_tables()[0], trade_tables(seed=1)[1].with_columns(id="new " + pl.col("id")))
+    assert share_in_own_trade(trained("two-tower").scorer, newcomers) > 0.9
+    assert share_in_own_trade(choose_scorer(newcomers, "content"), newcomers) < 0.3
+
+
+@pytest.mark.parametrize("towers", [QUICK["two_tower"], DEEP_TOWERS | {"alone_epochs": 1}])
+def test_onnx_gives_the_trainers_scores(towers):
+    recipe = quick_recipe("two-tower", two_tower=towers | {"epochs": 1, "fine_epochs": 0})
+    examples = Examples.of(trade_market(), recipe)
+    fit = fit_towers(examples, Validation.of(split_events(trade_market())), recipe, lambda *_: None)
+    for graph in fit.scorer.graphs.values():
+        onnx.checker.check_model(graph, full_check=True)
+    seekers, jobs = fit.vectors
+    served = all_scores(fit.scorer, trade_market())[np.ix_(examples.seeker_rows, examples.job_rows)]
+    np.testing.assert_allclose(served, seekers @ jobs.T, atol=1e-4)
+
+
+def test_a_module_with_no_input_is_left_out():
+    jobs, seekers, events = trade_tables()
+    assert trained("two-tower").metrics.facts["modules"] == ["place", "skills", "rest"]
+    bare = Market.from_tables(jobs, seekers.select("id"), events)
+    assert train(bare, quick_recipe("two-tower")).metrics.facts["modules"] == ["rest"]
+    with pytest.raises(BadInput, match="no input"):
+        train(bare, quick_recipe("two-tower", two_tower={"history": False}))
+
+
+@pytest.mark.parametrize("name", ["boosted", "two-tower"])
+def test_a_seeker_attribute_is_read_only_when_the_recipe_names_it(name):
+    trades = np.arange(400) % 6
+    market = with_attributes(trade_market(), "seekers", age=20 + 8 * trades, school=[f"no. {n}" for n in trades])
+    assert dump_scorer(train(market, quick_recipe(name)).scorer) == dump_scorer(trained(name).scorer)
+
+    scorer = train(market, quick_recipe(name, features={"seeker_attributes": ["school"]})).scorer
+    jobs = scorer.encode_jobs(market.jobs)
+
+    def inputs(**attributes):
+        seekers = scorer.encode_seekers(with_attributes(market, "seekers", **attributes).seekers, jobs)
+        return np.nan_to_num(seekers["numbers" if name == "boosted" else "vector"])
+
+    usual = inputs(age=[30] * 400, school=["no. 1"] * 400)
+    assert np.array_equal(inputs(age=[60] * 400, school=["no. 1"] * 400), usual)
+    assert not np.array_equal(inputs(age=[30] * 400, school=["no. 2"] * 400), usual)
+    with pytest.raises(BadInput, match=r"does not match this market.*no seeker has 'school'"):
+        scorer.adapt(trade_market())
+
+
+def test_a_misspelt_attribute_is_refused():
+    with pytest.raises(BadInput, match="no seeker has 'shcool'"):
+        train(trade_market(), quick_recipe("boosted", features={"seeker_attributes": ["shcool"]}))
+
+
+def test_boosted_relates_a_seeker_to_the_shortlist_alone():
+    assert np.isfinite(all_scores(trained("boosted").scorer, trade_market())).sum(axis=1).tolist() == [100] * 400
+
+
+def test_boosted_stops_when_validation_stops_improving():
+    recipe = quick_recipe("boosted", boosted={"rounds": 2000, "examples": 300, "eta": 0.5, "patience": 3})
+    assert train(trade_market(), recipe).metrics.facts["trees"] < 200
+
+
+def test_jobs_that_have_since_closed_still_teach():
+    jobs, seekers, events = trade_tables()
+    market = Market.from_tables(jobs.with_columns(status=pl.lit("closed")), seekers, events)
+    assert train(market, quick_recipe("boosted")).metrics.recall > 0.4
+
+
+def test_a_worse_model_is_called_worse():
+    poor = train(trade_market(), quick_recipe("svd", factors={"rank": 1}))
+    assert verdict("svd", poor.metrics).endswith("The model is worse than the untrained default.")
+
+
+@pytest.mark.parametrize("name", TRAINED)
+@pytest.mark.parametrize("count", [0, 30])
+def test_too_few_events_are_refused(name, count):
+    jobs, seekers, events = trade_tables()
+    with pytest.raises(BadInput, match="too few events"):
+        train(Market.from_tables(jobs, seekers, events.head(count)), quick_recipe(name))
+
+
+def test_events_of_weight_zero_do_not_count():
+    with pytest.raises(BadInput, match="too few events"):
+        train(trade_market(), quick_recipe("svd", event_weights={"hire": 1}))
