@@ -9,7 +9,7 @@ from uncrowd.errors import BadInput, Conflict, NotFound
 from uncrowd.market.records import Fields, identity
 from uncrowd.market.schema import Kind
 from uncrowd.store import keys, lua
-from uncrowd.store.connection import Connection, Script, batched
+from uncrowd.store.connection import Connection, Script, batched_values
 from uncrowd.store.formats import pack_record
 from uncrowd.store.replace import SPARED, Batch, Committed, Replace
 from uncrowd.store.scores import count_scores, number_scores
@@ -132,7 +132,7 @@ class Batches:
     async def _write(self, batch_id: str, kind: Kind, rows: dict[str, bytes]) -> dict[str, str]:
         results: dict[str, str] = {}
         names = {"staged": keys.staged(batch_id, kind)}
-        for ids in batched(list(rows)):
+        for ids in batched_values(rows):
             pairs = (part for id_ in ids for part in (id_, rows[id_]))
             written = await self._link.run(_STAGE, NO_GATE, batch_id, side_of(kind), *pairs, keys=names)
             if written is None:

@@ -18,6 +18,7 @@ from uncrowd.store.formats import FORMAT, newer_format
 
 BATCH_ROWS = 500
 """How many records one command reads or writes, so that Redis is never held for more than a few milliseconds."""
+BATCH_BYTES = 2**19
 CONNECTIONS = 64
 GATE_POLL_SECONDS = 0.02
 
@@ -32,6 +33,20 @@ class RedisDown(Unavailable):
 
 def batched(items: Sequence[Item], size: int = BATCH_ROWS) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def batched_values(values: Mapping[str, bytes]) -> Iterator[list[str]]:
+    """Their names, in batches that are bounded in bytes as well as in rows."""
+    batch: list[str] = []
+    size = 0
+    for name, value in values.items():
+        batch.append(name)
+        size += len(value)
+        if size >= BATCH_BYTES or len(batch) == BATCH_ROWS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class Script:
@@ -95,8 +110,12 @@ class Connection:
         return await self._send(*command)
 
     async def read_hash(self, name: str) -> dict[str, bytes]:
-        flat = await self.call("HGETALL", name)
-        return {field.decode(): value for field, value in zip(flat[::2], flat[1::2], strict=True)}
+        fields: dict[str, bytes] = {}
+        cursor = None
+        while cursor != b"0":
+            cursor, flat = await self.call("HSCAN", name, cursor or 0, "COUNT", BATCH_ROWS)
+            fields |= zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True)
+        return fields
 
     async def now(self) -> float:
         """Redis's clock, which all processes share."""

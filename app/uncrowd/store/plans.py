@@ -95,7 +95,7 @@ class Plans:
                 part = "lists" if plan_id in kept else "whole"
                 await self._link.run(_DROP, token, plan_id, part, keys=keys.of_plan(plan_id))
         if len(history) >= RECENT_PLANS:
-            await ChangeStream(self._link, "jobs").trim(history[RECENT_PLANS - 1]["jobs_tick"])
+            await ChangeStream(self._link, "jobs").trim(history[RECENT_PLANS - 1]["read"]["tick"])
 
 
 def _summary(packed: bytes, active: int | None, pinned: bytes | None, reason: bytes | None) -> Summary:

@@ -117,8 +117,12 @@ class PlanWriter:
             lists = pack_lists(plan.lists, rows, stored.marks, stored.jobs.numbers, header.score_type)
             pairs = zip(stored.seeker_numbers[rows].tolist(), lists, strict=True)
             await self._run(_WRITE_LISTS, *(part for pair in pairs for part in pair))
-        tick = stored.jobs.position.tick
-        return {"id": self._plan_id, "figures": figures, "options": asdict(plan.policy), "jobs_tick": tick}
+        read = {
+            "jobs": int(stored.jobs.recorded.sum()),
+            "seekers": len(stored.marks),
+            "tick": stored.jobs.position.tick,
+        }
+        return {"id": self._plan_id, "figures": figures, "options": asdict(plan.policy), "read": read}
 
     async def publish(self, summary: dict[str, Any], activate: bool, reason_to_hold: str | None = None) -> str:
         """Enter the plan in the history, and give its status. A first plan is never held; a pin stays."""

@@ -9,7 +9,7 @@ from uncrowd.market.records import Fields, identity
 from uncrowd.market.schema import Kind
 from uncrowd.store import lua
 from uncrowd.store.changes import ids_key
-from uncrowd.store.connection import Argument, Connection, Script, batched
+from uncrowd.store.connection import Connection, Script, batched, batched_values
 from uncrowd.store.formats import Side
 
 _READ = Script(
@@ -87,15 +87,14 @@ async def update(
     erased: set[str] = set()
     for pending in batched(ids):
         while pending:
-            changed: list[str] = []
-            arguments: list[Argument] = []
-            for id_, old in zip(pending, await link.run(_READ, *pending, keys=keys), strict=True):
-                if (new := revise(id_, old)) != old:
-                    changed.append(id_)
-                    arguments += id_, sha1(old or b"", usedforsecurity=False).hexdigest(), new
-            results = await link.run(_SWAP, NO_GATE, side, epoch, *arguments, keys=keys) if changed else []
-            if results is None:
-                raise restored_meanwhile()
-            erased.update(id_ for id_, result in zip(changed, results, strict=True) if result == b"erased")
-            pending = [id_ for id_, result in zip(changed, results, strict=True) if result == b"raced"]
+            old = dict(zip(pending, await link.run(_READ, *pending, keys=keys), strict=True))
+            new = {id_: value for id_ in pending if (value := revise(id_, old[id_])) != old[id_]}
+            results: dict[str, bytes] = {}
+            for changed in batched_values(new):
+                swaps = (part for id_ in changed for part in (id_, sha1(old[id_] or b"").hexdigest(), new[id_]))
+                if (swapped := await link.run(_SWAP, NO_GATE, side, epoch, *swaps, keys=keys)) is None:
+                    raise restored_meanwhile()
+                results |= zip(changed, swapped, strict=True)
+            erased.update(id_ for id_, result in results.items() if result == b"erased")
+            pending = [id_ for id_, result in results.items() if result == b"raced"]
     return erased

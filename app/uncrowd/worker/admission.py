@@ -72,12 +72,13 @@ class Bidders:
         jobs = np.zeros(len(rows), PLANNED_JOB)
         jobs["number"], jobs["fingerprint"] = view.table.numbers[rows], view.table.fingerprints[rows]
         jobs["openings"] = view.jobs.openings[rows]
+        slots_per_opening = plan.jobs["load"].sum() / view.jobs.openings_at(now).sum()
         invited: Mask = np.zeros(len(self.numbers), bool)
         for job, row, column in zip(jobs, rows, scores, strict=True):
             related = np.flatnonzero(np.isfinite(column))
             hashes = pair_hash(self.seekers.keys[related], view.jobs.keys[[row]])
             bids = self.bars.bids(related, column[related], hashes, plan.rule)
-            job["price"], takers = settle(bids, int(job["openings"]), plan)
+            job["price"], takers = settle(bids, job["openings"] * slots_per_opening, plan)
             job["load"] = len(related[takers])
             invited[related[takers]] = True
         return jobs, self.numbers[invited]

@@ -45,13 +45,12 @@ class Bars:
         return np.where(np.isnan(margins), -np.inf, margins) + rule.tie_scale * gumbel(hashes)
 
 
-def settle(bids: Floats, openings: int, plan: PublishedPlan) -> tuple[float, Mask]:
-    """The job's price, and which bidders take it. An infinite bid takes it at any price."""
+def settle(bids: Floats, share: float, plan: PublishedPlan) -> tuple[float, Mask]:
+    """The price of a job whose share is this many slots, and who takes it. An infinite bid takes it at any price."""
     if plan.policy.name == "greedy":
         return 0.0, bids >= 0
     if not len(bids):
         return typical_price(plan), bids > 0
-    share = plan.jobs["load"].sum() * openings / (plan.jobs["openings"].sum() + openings)
     quota = max(int(SHARES_ADMITTED * share), 1)
     best = np.full(min(quota, len(bids)) + 1, -np.inf)
     best[: len(bids)] = -np.sort(-bids)[: len(best)]

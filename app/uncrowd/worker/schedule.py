@@ -9,6 +9,11 @@ QUIET_SECONDS = 10
 """An early solve waits until writes have paused this long, so that it sees the whole of an import..."""
 PATIENCE_SECONDS = 60
 """...but no longer than this."""
+GROWTH, GROWTH_RECORDS = 0.2, 100
+
+
+def _outgrown(planned: int, stored: int) -> bool:
+    return stored - planned > (GROWTH * planned + GROWTH_RECORDS if planned else 0)
 
 
 class Schedule:
@@ -20,16 +25,16 @@ class Schedule:
         self._solved_early: tuple[Position, Position] | None = None
 
     async def queue_if_due(self, now: float, many_new_jobs: bool) -> None:
-        """Solve on the interval; and early, when the plan lacks many jobs, or was made before the data came."""
+        """Solve on the interval; and early, when the last plan lacks many of the jobs or of the seekers."""
         if (await self._store.solves.statistics()).queued:
             return
         counts = await self._store.counts()
-        active = await self._store.plans.active()
-        if not (active or counts["jobs"] or counts["seekers"]):
+        history = await self._store.plans.history()
+        if not (history or counts["jobs"] or counts["seekers"]):
             return
-        planned = active["figures"] if active else {"jobs": 0, "seekers": 0}
-        lacking = counts["jobs"] and (not planned["jobs"] or (counts["seekers"] and not planned["seekers"]))
-        early = await self._settled(now, bool(many_new_jobs or lacking))
+        read = history[0]["read"] if history else {"jobs": 0, "seekers": 0}
+        grown = counts["jobs"] and any(_outgrown(read[side], counts[side]) for side in ("jobs", "seekers"))
+        early = await self._settled(now, bool(many_new_jobs or grown))
         retrain = await self.is_due("retrain", self._settings.retrain_interval, now)
         if retrain or early or await self.is_due("solve", self._settings.solve_interval, now):
             await self._store.solves.request(retrain=retrain)

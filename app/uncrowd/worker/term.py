@@ -41,7 +41,7 @@ class Term:
 
     async def run(self) -> None:
         """Until the lease is lost."""
-        duties = {self._solve_next: POLL_SECONDS, self._admit: POLL_SECONDS, self._queue: 0.25, self._sweep: 60}
+        duties = {self._solve_next: POLL_SECONDS, self._admit: POLL_SECONDS, self._queue: 0.5, self._sweep: 60}
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(_repeat(duty, pause)) for duty, pause in duties.items()]
             await self._keep_lease()
