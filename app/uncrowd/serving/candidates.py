@@ -21,8 +21,6 @@ from uncrowd.store.store import Store
 from uncrowd.store.view import View
 from uncrowd.transport.ties import pair_hash
 
-MOST_PARTS = 8
-
 
 @dataclass(frozen=True)
 class _Part:
@@ -63,15 +61,14 @@ class CandidatePool:
         position, changed = await self._store.seekers.changes(self._position)
         view, parts = await self._mirror.view(), self._parts
         if changed:
-            if len(parts) >= MOST_PARTS:  # read the small parts again, as one
-                parts, changed = (
-                    parts[:1],
-                    sorted({*changed, *(n for part in parts[1:] for n in part.numbers.tolist())}),
-                )
             parts = [replace(part, current=part.current & ~np.isin(part.numbers, changed)) for part in parts]
+            # Small parts are read again with the changes, so that sizes fall by halves and the parts stay few.
+            while parts and parts[-1].current.sum() <= 2 * len(changed):
+                small = parts.pop()
+                changed += small.numbers[small.current].tolist()
             view, fresh = await self._load(changed)
-            parts = [*parts, fresh]
-        if changed is None or view.table.generation != self._generation or _mostly_outdated(parts[0]):
+            parts.append(fresh)
+        if changed is None or view.table.generation != self._generation:
             view, everyone = await self._load(None)
             parts = [everyone]
         self._parts, self._position, self._generation = parts, position, view.table.generation
@@ -80,10 +77,6 @@ class CandidatePool:
     async def _load(self, numbers: list[int] | None) -> tuple[View, _Part]:
         view, found, seekers = await self._mirror.load_seekers(numbers, discoverable=True)
         return view, _Part(found, seekers, np.ones(len(found), bool))
-
-
-def _mostly_outdated(part: _Part) -> bool:
-    return bool(2 * part.current.sum() <= len(part.current) and len(part.current))
 
 
 async def _encoded(part: _Part, scorer: Scorer, jobs: Encoding) -> _Part:
