@@ -26,6 +26,7 @@ from uncrowd.store.records import job_fields
 UNSCORED_FIELDS = ("capacity", "openings_left", "status", "posted_at", "expires_at", "url", "feed")
 """Changing these does not change whom a job suits."""
 MIN_ROWS_TO_COMPACT = 1000
+MAX_CHUNKS = 32
 
 _READ = Script(
     "read",
@@ -61,6 +62,7 @@ class JobTable:
     position: Position
     generation: int
     jobs: Jobs
+    row_of: dict[str, int]  # by id, for the jobs that have a record
     ids: NDArray[np.object_]
     _packed: NDArray[np.object_]
     _facts: NDArray[Any]
@@ -102,12 +104,6 @@ class JobTable:
     def recorded(self) -> Mask:
         return self._facts["recorded"]
 
-    @cached_property
-    def row_of(self) -> dict[str, int]:
-        """By id, for the jobs that have a record."""
-        rows = np.flatnonzero(self.recorded)
-        return dict(zip(self.ids[rows], rows.tolist(), strict=True))
-
     def rows(self, numbers: Ints) -> Ints:
         """-1 for a number that has no row."""
         return self._row_by_number.take(numbers, mode="clip")
@@ -130,24 +126,43 @@ class JobTable:
             facts.append((number, _fingerprint(record), crc32(lines[-1]), bool(packed), not (packed or bare_id)))
         jobs = Jobs.from_records(read_records(lines, JOBS).rechunk())
         ids = np.array(jobs.ids.to_list(), object)
-        return cls(position, generation, jobs, ids, np.array(lines, object), np.array(facts, _ROW))
+        row_of = {ids[row]: row for row, entry in enumerate(entries) if entry.record}
+        return cls(position, generation, jobs, row_of, ids, np.array(lines, object), np.array(facts, _ROW))
 
     def _with(self, entries: Sequence[_Entry], position: Position) -> "JobTable":
         rows = self.rows(np.array([entry.number for entry in entries]))
         wanted = (rows >= 0) | [bool(entry.record or entry.bare_id) for entry in entries]
         changed = self._of([entry for entry, kept in zip(entries, wanted, strict=True) if kept], position, 0)
-        rows, sources = rows[wanted], len(self.ids) + np.arange(wanted.sum())
-        order = np.concatenate([np.arange(len(self.ids)), sources[rows < 0]])
-        order[rows[rows >= 0]] = sources[rows >= 0]
+        rows, count = rows[wanted], len(self.ids)
+        row_of = self.row_of.copy()
+        for row in rows[rows >= 0]:
+            if row_of.get(self.ids[row]) == row:
+                del row_of[self.ids[row]]
+        added = int((rows < 0).sum())
+        rows[rows < 0] = count + np.arange(added)
+        row_of |= {id_: int(rows[place]) for id_, place in changed.row_of.items()}
 
         def merged(old: object, new: object, name: str) -> Any:
-            columns = getattr(old, name), getattr(new, name)
-            return (pl.concat(columns) if name == "records" else np.concatenate(columns))[order]
+            return _overwritten(getattr(old, name), rows, getattr(new, name), count + added)
 
         jobs = Jobs(*(merged(self.jobs, changed.jobs, field.name) for field in fields(Jobs)))
-        return JobTable(
-            position, self.generation, jobs, *(merged(self, changed, n) for n in ("ids", "_packed", "_facts"))
-        )
+        arrays = (merged(self, changed, name) for name in ("ids", "_packed", "_facts"))
+        return JobTable(position, self.generation, jobs, row_of, *arrays)
+
+
+def _overwritten(old: Any, rows: Ints, new: Any, length: int) -> Any:
+    """A copy of an array or a table, grown to `length`, with `new` at these rows."""
+    if isinstance(old, np.ndarray):
+        grown = np.concatenate([old, new[: length - len(old)]])
+        grown[rows] = new
+        return grown
+    order = np.arange(length)
+    order[rows] = len(old) + np.arange(len(rows))
+    both = pl.concat([old, new], rechunk=False)
+    if both.n_chunks() + 2 * len(rows) > MAX_CHUNKS or not length:
+        return both[order]
+    runs = np.split(order, np.flatnonzero(np.diff(order) != 1) + 1)
+    return pl.concat([both.slice(int(run[0]), len(run)) for run in runs], rechunk=False)  # slices copy nothing
 
 
 def _fingerprint(record: Fields) -> int:

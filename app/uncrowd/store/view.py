@@ -70,7 +70,7 @@ class View:
         self, table: JobTable, plan: PublishedPlan | None, scorer: PlanScorer | None, admissions: bytes = b""
     ) -> None:
         self.table, self.plan, self.scorer, self.admissions = table, plan, scorer, admissions
-        self.jobs, self.record = table.jobs, table.record
+        self.jobs, self.row_of, self.record = table.jobs, table.row_of, table.record
         planned = plan.jobs if plan else np.empty(0, PLANNED_JOB)
         solved = np.zeros(len(table.ids), PLANNED_JOB)
         solved["price"] = planned["price"].max(initial=0.0)  # dear, so that a job cannot flood before it is admitted
@@ -85,10 +85,6 @@ class View:
         """Jobs that the stored lists know otherwise, or not at all."""
         self.unpriced: Mask = current["fingerprint"] != table.fingerprints
         """Those of them that the worker has yet to admit."""
-
-    @property
-    def row_of(self) -> dict[str, int]:
-        return self.table.row_of
 
     async def scoring(self) -> tuple[Scorer, Encoding]:
         """The plan's scorer, and its encoding of the job table."""
