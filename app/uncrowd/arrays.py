@@ -1,4 +1,4 @@
-"""Names for the array types that the packages hand to each other."""
+"""The array types that the packages hand to each other."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,10 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 """Hashes of ids or names: the same in every process, file and release."""
+
+
+def padded(table: NDArray[Any], width: int, missing: float) -> NDArray[Any]:
+    """With at least `width` columns."""
+    if table.shape[1] >= width:
+        return table
+    return np.hstack([table, np.full((len(table), width - table.shape[1]), missing, table.dtype)])

@@ -22,6 +22,8 @@ def rows_of(ids: pl.Series, table_ids: pl.Series) -> Ints:
 
 def name_lists(lists: pl.Series) -> Ragged:
     """Lists of employers or contract types, as keys."""
+    if lists.null_count() == len(lists):
+        return Ragged.empty(len(lists), np.uint64)
     given = lists.drop_nulls().to_list()
     names = Ragged.of_lengths(
         lists.list.len().fill_null(0).to_numpy(), name_keys(name for names in given for name in names)

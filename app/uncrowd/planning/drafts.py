@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints, Mask
-from uncrowd.planning.picks import padded
+from uncrowd.arrays import Floats, Ints, Mask, padded
 from uncrowd.planning.shortlisting import Shortlisted
+from uncrowd.transport.gains import gains
 from uncrowd.transport.listing import Rule
 from uncrowd.transport.picking import take
 from uncrowd.transport.selection import choose, losses, standings
@@ -23,7 +23,8 @@ class Draft:
     scores: Floats
     weights: Floats
     greedy: Ints  # (seekers, k)
-    references: Floats
+    origins: Floats
+    greedy_gains: Floats
     relevance: Floats  # of the greedy list
     complete: Mask
     related_jobs: Mask  # (jobs,)
@@ -45,10 +46,9 @@ class Draft:
         return ~np.isnan(self.scores[:, 0])
 
     def losses(self) -> Floats:
-        scores = self.scores[:, : self.greedy.shape[1]]
-        gains = np.where(np.isfinite(scores), scores - self.references[:, None], 0)
-        # Relevance was summed in float32, and its rounding must not read as a loss.
-        return np.round(losses(gains.clip(-1e30, 1e30).sum(axis=1), self.relevance), 6) + 0.0
+        listed = gains(self.scores[:, : self.greedy.shape[1]], self.origins)
+        forgone = self.greedy_gains - listed.sum(axis=1, dtype=float, where=listed > -np.inf)
+        return np.round(losses(forgone, self.relevance), 9) + 0.0  # the order of a sum must not read as a loss
 
     def mean_loss(self) -> float:
         return float(self.losses().sum() / max(self.scored.sum(), 1))
@@ -64,7 +64,8 @@ def draft(shortlist: Shortlisted, rule: Rule, prices: Floats, depth: int) -> Dra
         scores=take(shortlist.scores, order, np.nan),
         weights=choice.weights,
         greedy=shortlist.greedy,
-        references=shortlist.references,
+        origins=shortlist.origins,
+        greedy_gains=shortlist.greedy_gains,
         relevance=shortlist.relevance,
         complete=shortlist.complete,
         related_jobs=shortlist.related_jobs,

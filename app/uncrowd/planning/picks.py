@@ -1,74 +1,91 @@
 """Gathering, from one block of scores, the jobs that could reach each seeker's list."""
 
-from typing import Any
+from copy import copy
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from uncrowd.arrays import Floats, Ints, Keys, Mask
+from uncrowd.arrays import Floats, Ints, Keys, Mask, padded
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block
-from uncrowd.transport.listing import Rule, reference_depth
-from uncrowd.transport.picking import pick_best, take
-
-_LARGEST_GAIN = 1e30  # leaves float32 room to add prices
+from uncrowd.transport.gains import anchors, gains
+from uncrowd.transport.listing import Rule
+from uncrowd.transport.picking import identify, pick_best, take
+from uncrowd.transport.selection import choose
+from uncrowd.transport.shortlist import Shortlist
 
 
 class Picks:
     """Columns of a block, in one pick after another. No job is picked twice for a seeker."""
 
     def __init__(self, block: Block, jobs: Jobs, rule: Rule) -> None:
-        self.block, self._rule = block, rule
-        self.job_keys, self._employers = jobs.keys[block.jobs], jobs.employers[block.jobs]
+        self.block, self._jobs, self._rule = block, jobs, rule
+        self._job_keys, self._employers = jobs.keys[block.jobs], jobs.employers[block.jobs]
         self.scores = _in_float32(block, rule.k)
         self.left = np.require(block.allowed, requirements="CW")
         self.unfinished = np.ones(len(block.seekers), bool)  # the seekers who may have related jobs left
         self._picked = np.empty((len(block.seekers), 0), np.int32)
-        self._ragged = False
 
     @property
     def columns(self) -> Ints:
         """(seekers, width), padded at the end with -1."""
-        return -np.sort(-self._picked, axis=1) if self._ragged else self._picked
+        has_gaps = (np.diff((self._picked >= 0).view(np.int8)) > 0).any()
+        return -np.sort(-self._picked) if has_gaps else self._picked
+
+    def only(self, seekers: Mask) -> Self:
+        some = copy(self)
+        some.block, some.scores, some.left = self.block.only(seekers), self.scores[seekers], self.left[seekers]
+        some.unfinished, some._picked = self.unfinished[seekers], self._picked[seekers]
+        return some
 
     def add(
-        self,
-        count: int,
-        prices: Floats | None = None,
-        weights: Floats | None = None,
-        seekers: Mask | bool = True,
-        scores: Floats | None = None,
+        self, count: int, prices: Floats | None = None, weights: Floats | None = None, scores: Floats | None = None
     ) -> None:
         """The best `count` that are left; and more where so few employers share them that a list would be short."""
         scores = self.scores if scores is None else scores
         # The least score picked so far is taken off first, or float32 could round a small price away.
-        anchors = take(scores, self._picked, np.inf).min(axis=1, initial=np.inf)
-        anchors[anchors == np.inf] = 0
+        origins = take(scores, self._picked, np.inf).min(axis=1, initial=np.inf)
+        origins[origins == np.inf] = 0
 
         def pick(seekers: Mask, count: int, allowed: Mask) -> Ints:
             picked = pick_best(
-                *(scores, allowed, seekers, self.block.seeker_keys, self.job_keys, count),
-                references=anchors,
-                prices=np.zeros(len(self.job_keys)) if prices is None else prices[self.block.jobs],
+                *(scores, allowed, seekers, self.block.seeker_keys, self._job_keys, count),
+                origins=origins,
+                prices=np.zeros(len(self._job_keys), np.float32) if prices is None else prices[self.block.jobs],
                 weights=np.ones(len(scores)) if weights is None else weights,
                 tie_scale=0.0 if prices is None else self._rule.tie_scale,
             )
-            self._ragged |= bool((self._picked[:, -1:] < 0)[(picked[:, :1] >= 0).any(axis=1)].any())
             self._picked = np.hstack([self._picked, picked])
             return picked
 
-        if not (rows := self.unfinished & seekers).any():
+        if not self.unfinished.any():
             return
-        picked = pick(rows, count, self.left)
-        self.unfinished &= ~rows | (picked[:, count - 1 :] >= 0).any(axis=1)
-        rows &= self.unfinished & bool(self._rule.employer_limit and self._employers.any())
-        while rows.any() and (rows := rows & self._too_few_employers(picked)).any():
-            more = pick(rows, self._rule.k, self.left & self._has_room(picked))
+        picked = pick(self.unfinished, count, self.left)
+        self.unfinished &= (picked >= 0).sum(axis=1) == count
+        lacking = self.unfinished & bool(self._rule.employer_limit and self._employers.any())
+        while lacking.any() and (lacking := lacking & self._too_few_employers(picked)).any():
+            more = pick(lacking, self._rule.k, self.left & self._has_room(picked))
             self.left[np.nonzero(more >= 0)[0], more[more >= 0]] = False
-            picked, rows = np.hstack([picked, more]), rows & (more[:, -1] >= 0)
+            picked, lacking = np.hstack([picked, more]), lacking & (more[:, -1] >= 0)
+
+    def shortlist(self) -> tuple[Shortlist, Floats, Ints]:
+        """All that was picked, its scores, and the columns of the greedy list in it."""
+        block, k = self.block, self._rule.k
+        columns = padded(self.columns, k, -1)
+        scores = take(block.scores, columns, np.nan)
+        origins, references = anchors(scores, k)
+        jobs, draws = identify(columns, block.seeker_keys, block.jobs, self._job_keys)
+        unknown = np.zeros(len(columns))
+        plain = Shortlist(
+            block.seeker_keys, jobs, gains(scores, origins), draws, origins, unknown, unknown, self._jobs.employers
+        )
+        greedy = choose(plain, Rule(k, self._rule.employer_limit))
+        relevance = greedy.gains - (greedy.columns >= 0).sum(axis=1) * gains(references[:, None], origins, float)[:, 0]
+        return replace(plain, greedy_gains=greedy.gains, relevance=relevance), scores, greedy.columns
 
     def _too_few_employers(self, picked: Ints) -> Mask:
-        limit, employers = self._rule.employer_limit, np.sort(self._employers_of(picked), axis=1)
+        limit, employers = self._rule.employer_limit, np.sort(self._employers_of(picked))
         surplus = (employers[:, limit:] == employers[:, :-limit]) & (employers[:, limit:] != 0)
         return (picked >= 0).sum(axis=1) - surplus.sum(axis=1) < self._rule.k
 
@@ -83,31 +100,8 @@ class Picks:
         return np.where(columns >= 0, self._employers[columns], np.uint64(0))
 
 
-def padded(table: NDArray[Any], width: int, missing: float) -> NDArray[Any]:
-    """With at least `width` columns."""
-    if table.shape[1] >= width:
-        return table
-    return np.hstack([table, np.full((len(table), width - table.shape[1]), missing, table.dtype)])
-
-
-def references(scores: Floats, k: int) -> Floats:
-    """`listing.reference_score` of each row, leaving out NaN and -inf; 0 for a row with nothing else."""
-    if not scores.size:
-        return np.zeros(len(scores))
-    rising = np.sort(np.fmax(scores, -np.inf), axis=1)
-    counted = (rising[:, -reference_depth(k) :] > -np.inf).sum(axis=1)
-    return np.where(counted > 0, rising[np.arange(len(rising)), -counted], 0).astype(float)
-
-
-def gains(scores: Floats, references: Floats) -> Floats:
-    """Scores less their row's reference, in float32; -inf where there is no score."""
-    with np.errstate(over="ignore"):
-        gained = np.clip(scores - references[:, None].astype(scores.dtype), -_LARGEST_GAIN, _LARGEST_GAIN)
-    return np.where(scores > -np.inf, gained.astype(np.float32, copy=False), np.float32(-np.inf))
-
-
 def _in_float32(block: Block, k: int) -> Floats:
-    """Wider scores lose their reference first: near 1e6, float32 could not tell them apart."""
     if block.scores.dtype == np.float32:
         return block.scores
-    return gains(block.scores, references(np.where(block.allowed, block.scores, np.nan), k))
+    origins, _ = anchors(np.where(block.allowed, block.scores, np.nan), k)
+    return gains(block.scores, origins)

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.arrays import Floats, Ints, Mask, padded
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block, Search, Source
-from uncrowd.planning.picks import Picks, gains, padded, references
+from uncrowd.planning.picks import Picks
 from uncrowd.transport.costs import CAP
 from uncrowd.transport.listing import Rule, fill, reference_depth
-from uncrowd.transport.picking import identify, take
+from uncrowd.transport.picking import take
 from uncrowd.transport.selection import choose, standings
 from uncrowd.transport.shortlist import Shortlist
 
@@ -55,89 +55,75 @@ def _shortlist_block(
 ) -> Shortlisted:
     picks = Picks(block, jobs, rule)
     picks.add(max(reference_depth(rule.k), width if prices is None else 0, CAP if rule.costs else 0))
-    if prices is not None:
-        # Past carot's cap all scores count the same, and only the price tells jobs apart.
-        picks.add(width - rule.k, prices, scores=picks.scores * 0 if rule.costs else None)
-    prices = np.zeros(len(jobs), np.float32) if prices is None else prices
+    if prices is None:
+        prices = np.zeros(len(jobs), np.float32)
+    else:
+        with np.errstate(invalid="ignore"):  # past carot's cap all scores count the same, and -inf becomes NaN
+            picks.add(width - rule.k, prices, scores=picks.scores * 0 if rule.costs else None)
+    narrow, weights = _narrow(picks, rule, prices, width, related)
 
-    wide, greedy_columns = _gather(picks, jobs, rule, related)
-    choice = choose(wide, rule, prices)
-    if (protected := picks.unfinished & (choice.weights < 1)).any():
-        picks.add(width - rule.k, prices, choice.weights, seekers=protected)
-        wide, greedy_columns = _gather(picks, jobs, rule, related)
-        choice = choose(wide, rule, prices)
-
-    narrow = _narrow(wide, standings(wide, rule, prices, choice), greedy_columns, width)
+    if (protected := picks.unfinished & (weights < 1)).any():
+        # Their lists lie between the best by score and the best by value, in jobs that neither pick may have.
+        again = picks.only(protected)
+        again.add(width - rule.k, prices, weights[protected])
+        better, _ = _narrow(again, rule, prices, width, related)
+        for name in ("jobs", "gains", "draws", "scores"):
+            getattr(narrow, name)[protected] = getattr(better, name)
     _fill(narrow, picks, jobs, rule)
     return narrow
 
 
-def _gather(picks: Picks, jobs: Jobs, rule: Rule, related: Mask) -> tuple[Shortlisted, Ints]:
-    """All that was picked, and the columns of the greedy list in it."""
-    block, columns = picks.block, padded(picks.columns, rule.k, -1)
-    scores = take(block.scores, columns, np.nan)
-    reference = references(scores, rule.k)
-    picked_jobs, draws = identify(columns, block.seeker_keys, block.jobs, picks.job_keys)
-    plain = Shortlist(
-        seeker_keys=block.seeker_keys,
-        jobs=picked_jobs,
-        gains=gains(scores, reference),
-        draws=draws,
-        references=reference,
-        relevance=np.zeros(len(columns)),
-        employers=jobs.employers,
+def _narrow(picks: Picks, rule: Rule, prices: Floats, width: int, related: Mask) -> tuple[Shortlisted, Floats]:
+    """The first in line of all that was picked, and the weight that the floor leaves to prices."""
+    wide, scores, greedy = picks.shortlist()
+    wide = replace(wide, gains=rule.costs.utilities(scores)) if rule.costs else wide
+    choice = choose(wide, rule, prices)
+    line, complete = standings(wide, rule, prices, choice), ~picks.unfinished
+    if line.shape[1] > width:
+        _move_up(line, greedy, width - rule.k)  # the floor may fall back on the greedy list
+        complete &= wide.jobs[:, width] < 0
+    kept = padded(np.argsort(line)[:, :width].astype(np.int32), width, -1)
+    narrow = replace(
+        wide, jobs=take(wide.jobs, kept, -1), gains=take(wide.gains, kept, -np.inf), draws=take(wide.draws, kept, 0)
     )
-    greedy = choose(plain, Rule(rule.k, rule.employer_limit))
-    wide = Shortlisted(
-        **vars(replace(plain, relevance=greedy.relevance)),
-        rows=block.seekers,
-        scores=scores,
-        greedy=take(plain.jobs, greedy.columns, -1),
-        complete=~picks.unfinished,
-        related_jobs=related,
-    )
-    return replace(wide, gains=rule.costs.utilities(scores)) if rule.costs else wide, greedy.columns
-
-
-def _narrow(wide: Shortlisted, standings: Ints, greedy_columns: Ints, width: int) -> Shortlisted:
-    """Keep the first in line, and the greedy list too, since the floor may fall back on it."""
-    complete = wide.complete
-    if standings.shape[1] > width:
-        last = width - greedy_columns.shape[1] - 1
-        cut = np.partition(standings, last, axis=1)[:, last, None] + 1
-        kept = np.minimum(np.take_along_axis(standings, greedy_columns, axis=1), cut)
-        seekers, places = np.nonzero(greedy_columns >= 0)
-        standings[seekers, greedy_columns[seekers, places]] = kept[seekers, places]
-        complete = complete & (wide.jobs[:, width] < 0)
-    order = padded(np.argsort(standings, axis=1)[:, :width].astype(np.int32), width, -1)
-    return replace(
-        wide,
-        jobs=take(wide.jobs, order, -1),
-        gains=take(wide.gains, order, -np.inf),
-        draws=take(wide.draws, order, 0),
-        scores=take(wide.scores, order, np.nan),
+    return Shortlisted(
+        **vars(narrow),
+        rows=picks.block.seekers,
+        scores=take(scores, kept, np.nan),
+        greedy=take(wide.jobs, greedy, -1),
         complete=complete,
-    )
+        related_jobs=related,
+    ), choice.weights
+
+
+def _move_up(line: Ints, columns: Ints, place: int) -> None:
+    """Let none of each row's columns stand behind any but the first `place`."""
+    seekers, listed = np.nonzero(columns >= 0)[0], columns[columns >= 0]
+    limits = np.partition(line, place - 1)[:, place - 1] + 1
+    line[seekers, listed] = np.minimum(line[seekers, listed], limits[seekers])
 
 
 def _fill(narrow: Shortlisted, picks: Picks, jobs: Jobs, rule: Rule) -> None:
     """Draw unrelated jobs into the places that related ones leave empty."""
-    block, width = picks.block, narrow.jobs.shape[1]
-    short = np.flatnonzero(narrow.jobs[:, -1] < 0)
-    unrelated = picks.left[short] & np.isnan(block.scores[short])
+    short, width = np.flatnonzero(narrow.jobs[:, -1] < 0), narrow.jobs.shape[1]
+    unrelated = picks.left[short] & np.isnan(picks.block.scores[short])
     short, unrelated = short[unrelated.any(axis=1)], unrelated[unrelated.any(axis=1)]
     if not len(short):
         return
-    odds = np.broadcast_to(np.log(jobs.openings[block.jobs], dtype=np.float32), unrelated.shape)
-    lots = Picks(replace(block.only(seekers=short), scores=odds, allowed=unrelated), jobs, replace(rule, tie_scale=1.0))
-    lots.add(width, np.zeros(len(jobs), np.float32))
-    drawn, _ = _gather(lots, jobs, Rule(rule.k), narrow.related_jobs)
-    by_lot, no_prices = Rule(1, tie_scale=1.0), np.zeros(len(jobs), np.float32)
-    order = np.argsort(standings(drawn, by_lot, no_prices, choose(drawn, by_lot)), axis=1)
-
-    for row, fillers in zip(short, np.take_along_axis(drawn.jobs, order, axis=1), strict=True):
-        related, fillers = narrow.jobs[row, narrow.jobs[row] >= 0], fillers[fillers >= 0]
+    drawn = _draw_lots(replace(picks.block.only(short), allowed=unrelated), jobs, rule, width)
+    for row, lots in zip(short, drawn, strict=True):
+        related, fillers = narrow.jobs[row, narrow.jobs[row] >= 0], lots[lots >= 0]
         if len(related) < rule.k:
             fillers = fill(related, fillers, jobs.employers, rule.employer_limit, rule.k)[len(related) :]
             narrow.greedy[row, len(related) : len(related) + len(fillers)] = fillers[: rule.k - len(related)]
         narrow.jobs[row, len(related) : len(related) + len(fillers)] = fillers[: width - len(related)]
+
+
+def _draw_lots(block: Block, jobs: Jobs, rule: Rule, count: int) -> Ints:
+    """`listing.lottery`: a ranking in which the score is the log of the openings and the tie term has a scale of 1."""
+    odds = np.broadcast_to(np.log(jobs.openings[block.jobs], dtype=np.float32), block.allowed.shape)
+    by_lot, free = Rule(1, tie_scale=1.0), np.zeros(len(jobs), np.float32)
+    lots = Picks(replace(block, scores=odds), jobs, replace(rule, tie_scale=1.0))
+    lots.add(count, free)
+    drawn, _, _ = lots.shortlist()
+    return take(drawn.jobs, np.argsort(standings(drawn, by_lot, free, choose(drawn, by_lot))), -1)

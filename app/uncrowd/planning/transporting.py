@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Mask
+from uncrowd.arrays import Floats, Mask, padded
 from uncrowd.planning.blocks import Search, Source
 from uncrowd.planning.engine import Engine, Progress
-from uncrowd.planning.picks import Picks, padded
+from uncrowd.planning.picks import Picks
 from uncrowd.planning.shortlisting import note_related
 from uncrowd.planning.solution import Solution
 from uncrowd.transport.carot import TOLERANCE, BestScores, CostRows, price_transport

@@ -63,7 +63,7 @@ class Queues:
 def price_attention(shortlist: Shortlist, rule: Rule, p_apply: Floats, p_accept: Floats) -> PairPricing:
     """Rank by gain less pair price for the lists. The probabilities have the shortlist's shape."""
     queues = Queues.line_up(shortlist.jobs, p_accept, shortlist.seeker_keys)
-    scores = shortlist.gains + shortlist.references[:, None]
+    scores = shortlist.gains + shortlist.origins[:, None]
 
     def applications(pair_prices: Floats) -> Floats:
         columns = choose(replace(shortlist, gains=shortlist.gains - pair_prices), rule).columns

@@ -29,7 +29,7 @@ class Costs:
         if not self.normalize:
             return self.high - scores
         if self.kind in ("id", "exp"):
-            scaled = (scores - self.low) / (self.high - self.low or 1)
+            scaled = (scores / 2 - self.low / 2) / (self.high / 2 - self.low / 2 or 1)  # halved, lest it overflow
             return 1 - (scaled if self.kind == "id" else np.expm1(np.minimum(scaled, 2)) / np.expm1(1))
         ranks = _ranks(scores)
         if self.kind == "rank":
@@ -41,7 +41,7 @@ class Costs:
         related = np.isfinite(scores)
         order = np.argsort(np.where(related, -scores, np.inf), axis=-1)[..., :CAP]
         listed = np.take_along_axis(related, order, -1)
-        best = np.where(listed, np.take_along_axis(scores, order, -1), self.low).astype(np.float64)
+        best = np.where(listed, np.take_along_axis(scores, order, -1).astype(np.float64), self.low)
         costs = self.of_best(best)
         utilities = np.broadcast_to(-costs[..., -1:], scores.shape).astype(np.float32)
         np.put_along_axis(utilities, order, -costs, -1)

@@ -104,7 +104,7 @@ def _expected_offers(shortlist: Shortlist, rule: Rule, prices: Floats) -> Floats
     """
     columns = choose(shortlist, rule, prices).columns
     listed = columns >= 0
-    scores = np.take_along_axis(shortlist.gains, columns, axis=1) + shortlist.references[:, None]
+    scores = np.take_along_axis(shortlist.gains, columns, axis=1) + shortlist.origins[:, None]
     chances = np.where(listed, np.exp(scores), 0.0) * reading_chances(columns.shape[1])
     first = np.zeros_like(chances)
     for time, weight in _LIST_QUADRATURE:

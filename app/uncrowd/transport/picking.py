@@ -21,7 +21,7 @@ def pick_best(
     job_keys: Keys,
     count: int,
     *,
-    references: Floats,
+    origins: Floats,
     prices: Floats,
     weights: Floats,
     tie_scale: float,
@@ -32,7 +32,7 @@ def pick_best(
     """
     columns = np.full((len(scores), min(count, scores.shape[1])), -1, np.int32)
     if columns.size:
-        terms = (np.require(term, np.float32, "CW") for term in (scores, references, prices, weights))
+        terms = (np.require(term, np.float32, "CW") for term in (scores, origins, prices, weights))
         _pick(*terms, np.float32(tie_scale), allowed, seekers, seeker_keys, job_keys, columns)
     return columns
 
@@ -72,7 +72,7 @@ def _identify(columns: Ints, seeker_keys: Keys, jobs: Ints, job_keys: Keys, foun
 @kernel
 def _pick(
     scores: Floats,
-    references: Floats,
+    origins: Floats,
     prices: Floats,
     weights: Floats,
     tie_scale: np.float32,
@@ -91,8 +91,8 @@ def _pick(
     for seeker in range(len(scores)):
         if not seekers[seeker]:
             continue
-        row, open_to, reference, weight = scores[seeker], allowed[seeker], references[seeker], weights[seeker]
-        _group_maxima(row, open_to, reference, prices, weight, maxima)
+        row, open_to, origin, weight = scores[seeker], allowed[seeker], origins[seeker], weights[seeker]
+        _group_maxima(row, open_to, origin, prices, weight, maxima)
         bar = max(_bar(maxima, count) - weight * tie_scale * _GUMBEL_RANGE, _LOWEST)
 
         hopeful = 0
@@ -106,26 +106,26 @@ def _pick(
                 if column >= jobs:
                     break
                 columns[np.uint64(found)] = column
-                found += open_to[column] & (row[column] - reference - weight * prices[column] >= bar)
+                found += open_to[column] & (row[column] - origin - weight * prices[column] >= bar)
 
         for place in range(found):
             column = columns[place]
             draw = pair_draw(seeker_keys[seeker], job_keys[column])
             bonus = tie_scale * gumbel_of(draw) - prices[column]
-            keys[place] = sort_key(row[column] - reference + weight * bonus, draw)
+            keys[place] = sort_key(row[column] - origin + weight * bonus, draw)
         _keep_best(keys, found, columns, picked[seeker], open_to)
 
 
 @step
 def _group_maxima(
-    row: Floats, allowed: Mask, reference: np.float32, prices: Floats, weight: np.float32, maxima: Floats
+    row: Floats, allowed: Mask, origin: np.float32, prices: Floats, weight: np.float32, maxima: Floats
 ) -> None:
     maxima[:] = -np.inf
     for start in range(0, len(row), len(maxima)):
         end = start + len(maxima)
         scores, open_to, charged = row[start:end], allowed[start:end], prices[start:end]
         for group in range(len(scores)):
-            value = scores[group] - reference - weight * charged[group]
+            value = scores[group] - origin - weight * charged[group]
             value = value if open_to[group] else np.float32(-np.inf)
             maxima[group] = value if value > maxima[group] else maxima[group]
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal, get_args
 
 from uncrowd.errors import BadInput
@@ -38,16 +38,19 @@ class Policy:
         def one_of(value: str, choices: object) -> tuple[bool, str]:
             return value in get_args(choices), f"one of {', '.join(get_args(choices))}"
 
+        def within(value: object, least: float, most: float = math.inf, kind: type = Real) -> bool:
+            return isinstance(value, kind) and least <= value <= most  # type: ignore[operator]
+
         requirements = {
             "name": one_of(self.name, PolicyName),
-            "k": (isinstance(self.k, Integral) and 1 <= self.k <= MAX_K, f"a whole number from 1 to {MAX_K}"),
-            "employer_limit": (self.employer_limit >= 0, "0 or more"),
-            "relevance_budget": (0 <= self.relevance_budget <= 1, "from 0 to 1"),
-            "max_loss": (0 <= self.max_loss <= 1, "from 0 to 1"),
-            "max_load": (self.max_load >= 1, "1 or more"),
-            "min_load": (self.min_load is None or 0 <= self.min_load <= 1, "from 0 to 1"),
+            "k": (within(self.k, 1, MAX_K, Integral), f"a whole number from 1 to {MAX_K}"),
+            "employer_limit": (within(self.employer_limit, 0, MAX_K, Integral), f"a whole number from 0 to {MAX_K}"),
+            "relevance_budget": (within(self.relevance_budget, 0, 1), "from 0 to 1"),
+            "max_loss": (within(self.max_loss, 0, 1), "from 0 to 1"),
+            "max_load": (within(self.max_load, 1), "1 or more"),
+            "min_load": (self.min_load is None or within(self.min_load, 0, 1), "from 0 to 1"),
             "cost": one_of(self.cost, Cost),
-            "epsilon": (0 < self.epsilon < math.inf, "a finite number above 0"),
+            "epsilon": (within(self.epsilon, 1e-9, 1e9), "from 1e-9 to 1e9"),
             "employers": one_of(self.employers, Employers),
         }
         for option, (met, requirement) in requirements.items():

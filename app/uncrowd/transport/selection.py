@@ -14,7 +14,7 @@ from uncrowd.transport.shortlist import Shortlist
 class Choice:
     columns: Ints  # (seekers, k) of the shortlist, best first; -1 where a list is short
     weights: Floats  # (seekers,) the weight that the floor leaves to prices
-    relevance: Floats  # (seekers,) the sum of the chosen gains
+    gains: Floats  # (seekers,) their sum over the list
     loads: Ints  # (jobs,)
     free_loads: Ints  # (jobs,) without the seekers whom the floor protects
 
@@ -29,12 +29,12 @@ def choose(shortlist: Shortlist, rule: Rule, prices: Floats | None = None) -> Ch
         np.zeros(jobs, np.int32),
         np.zeros(jobs, np.int32),
     )
-    protected = shortlist.relevance > 0
+    room = np.where(shortlist.relevance > 0, shortlist.relevance, np.nan) * (1 - rule.kept_share)
     _choose(
         shortlist.jobs,
         shortlist.gains,
         shortlist.draws,
-        np.multiply(rule.kept_share, shortlist.relevance, out=np.full(seekers, -np.inf), where=protected),
+        np.fmax(shortlist.greedy_gains - room, -np.inf),
         np.zeros(jobs, np.float32) if prices is None else prices.astype(np.float32, copy=False),
         np.float32(rule.tie_scale),
         shortlist.employers,
@@ -60,9 +60,9 @@ def standings(shortlist: Shortlist, rule: Rule, prices: Floats, choice: Choice) 
     return keys
 
 
-def losses(relevance: Floats, greedy_relevance: Floats) -> Floats:
+def losses(gains_forgone: Floats, relevance: Floats) -> Floats:
     """The share of their greedy list's relevance that each seeker gives up; 0 where it has none."""
-    return 1 - np.divide(relevance, greedy_relevance, out=np.ones(len(relevance)), where=greedy_relevance > 0)
+    return np.divide(gains_forgone, relevance, out=np.zeros(len(relevance)), where=relevance > 0)
 
 
 @kernel
@@ -77,7 +77,7 @@ def _choose(
     limit: int,
     columns: Ints,
     weights: Floats,
-    relevance: Floats,
+    totals: Floats,
     loads: Ints,
     free_loads: Ints,
 ) -> None:
@@ -105,7 +105,7 @@ def _choose(
                     break
             stride = stride / 2 if attempt < FLOOR_BISECTIONS else 0.0
             weight = kept + stride
-        weights[seeker], relevance[seeker] = kept, total
+        weights[seeker], totals[seeker] = kept, total
         _fill_and_count(row, chosen, related, kept == 1, loads, free_loads)
 
 

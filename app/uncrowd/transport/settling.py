@@ -95,7 +95,8 @@ def settle(
 def _sweep_shard(shortlist: Shortlist, rule: Rule, prices: Floats) -> tuple[Ints, Ints, float, int]:
     choice = choose(shortlist, rule, prices)
     scored = int(np.count_nonzero(shortlist.gains[:, 0] > -np.inf))
-    return choice.loads, choice.free_loads, float(losses(choice.relevance, shortlist.relevance).sum()), scored
+    loss = losses(shortlist.greedy_gains - choice.gains, shortlist.relevance).sum()
+    return choice.loads, choice.free_loads, float(loss), scored
 
 
 def _log_ratio(loads: Ints, aims: Floats) -> Floats:

@@ -17,10 +17,11 @@ class Shortlist:
 
     seeker_keys: Keys  # (seekers,)
     jobs: Ints  # (seekers, width) int32 job rows
-    gains: Floats  # (seekers, width) float32: the score less the seeker's reference; -inf after the related jobs
+    gains: Floats  # (seekers, width) float32: the score less the seeker's origin; -inf after the related jobs
     draws: Ints  # (seekers, width) uint32: the upper half of each pair's hash
-    references: Floats  # (seekers,) float64
-    relevance: Floats  # (seekers,) float64: the sum of the gains in the greedy list
+    origins: Floats  # (seekers,) float64, as are the next two
+    greedy_gains: Floats  # their sum over the greedy list
+    relevance: Floats  # of the greedy list
     employers: Keys  # (jobs,)
 
 

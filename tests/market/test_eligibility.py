@@ -1,0 +1,55 @@
+from datetime import UTC, datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.support.markets import awkward_market
+from uncrowd.market.eligibility import eligible
+from uncrowd.market.market import Market
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+HOME = {"latitude": 45.0, "longitude": 5.0, "max_distance_km": 100.0}
+FAR = {"latitude": 46.0, "longitude": 5.0}  # 111 km
+
+
+@pytest.mark.parametrize(
+    ("job", "seeker", "event", "expected"),
+    [
+        ({}, {}, None, True),
+        ({"status": "closed"}, {}, None, False),
+        ({"capacity": 0}, {}, None, False),
+        ({"expires_at": NOW}, {}, None, False),
+        ({"expires_at": NOW.replace(second=1)}, {}, None, True),
+        ({}, {"status": "inactive"}, None, False),
+        (FAR, HOME, None, False),
+        (FAR, HOME | {"max_distance_km": 112.0}, None, True),
+        (FAR | {"remote": True}, HOME, None, True),
+        ({}, HOME, None, True),
+        (HOME, HOME | {"max_distance_km": 0.0}, None, True),
+        ({"contract_type": "temporary"}, {"contract_types": ["permanent"]}, None, False),
+        ({"contract_type": "Permanent"}, {"contract_types": ["permanent"]}, None, True),
+        ({}, {"contract_types": ["permanent"]}, None, True),
+        ({"employer": " STRASSE "}, {"blocked_employers": ["Straße"]}, None, False),
+        *(({"capacity": 2}, {}, kind, False) for kind in ("apply", "dismiss", "reject", "hire")),
+        ({}, {}, "click", True),
+    ],
+)
+def test_the_rule(job, seeker, event, expected):
+    events = event and pl.DataFrame([{"seeker_id": "s", "job_id": "j", "type": event}])
+    jobs, seekers = pl.DataFrame([job | {"id": "j"}]), pl.DataFrame([seeker | {"id": "s"}])
+    market = Market.from_tables(jobs, seekers, events, now=NOW.timestamp())
+    assert eligible(market, np.arange(1), np.arange(1)).item() is expected
+
+
+def test_a_seekers_own_jobs_follow_the_same_rule_as_shared_ones():
+    market, seekers = awkward_market(), np.arange(300)
+    own = np.random.default_rng(0).random((300, 400)).argsort()[:, :50]
+    expected = np.take_along_axis(eligible(market, seekers, np.arange(400)), own, 1)
+    assert (eligible(market, seekers, own) == expected).all()
+
+
+def test_hires_use_up_openings_unless_no_capacity_was_given():
+    jobs = pl.DataFrame({"id": ["three", "unsaid"], "capacity": [3, None]})
+    hires = pl.DataFrame({"seeker_id": ["a", "a", "b", "b"], "job_id": ["three"] * 3 + ["unsaid"], "type": "hire"})
+    assert Market.from_tables(jobs, events=hires).jobs.openings.tolist() == [1, 1]

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from uncrowd.market.keys import id_keys
+from uncrowd.transport.listing import Candidates, Rule
+
+
+def ranked(rule, scores, prices=0, employers=0, openings=1, depth=None, reserved=(), seeker=1):
+    count = len(scores)
+    candidates = Candidates(
+        np.array(scores, float),
+        np.broadcast_to(np.array(prices, float), count),
+        id_keys(map(str, range(count))),
+        np.broadcast_to(np.array(employers, np.uint64), count),
+        np.broadcast_to(openings, count),
+    )
+    return rule.rank(seeker, candidates, depth or rule.k, reserved).order.tolist()
+
+
+def test_jobs_fall_by_score_less_price():
+    assert ranked(Rule(3), [3, 2, 1, 0], prices=[2.5, 0, 0, 0]) == [1, 2, 0]
+
+
+def test_no_price_promotes_an_unrelated_job_and_a_forbidden_one_is_never_shown():
+    assert ranked(Rule(4), [np.nan, 1, -np.inf, 2], prices=[-100, 50, -100, 50]) == [3, 1, 0]
+
+
+def test_the_floor_weakens_prices_only_as_far_as_it_must():
+    scores, prices = [10, 6, 1, 0], [20, 10, 0, 0]
+    assert ranked(Rule(1), scores, prices) == [2]
+    assert ranked(Rule(1, max_loss=0.5), scores, prices) == [1]
+    assert ranked(Rule(1, max_loss=0.1), scores, prices) == [0]
+
+
+def test_the_employer_limit_reorders_a_list_and_never_shortens_it():
+    assert ranked(Rule(3, employer_limit=1), [5, 4, 3, 2, 1], employers=[7, 7, 8, 0, 0]) == [0, 2, 3]
+    assert ranked(Rule(3, employer_limit=1), [5, 4, 3], employers=[7, 7, 8]) == [0, 2, 1]
+
+
+def test_a_reserved_job_takes_the_last_place_and_the_displaced_one_comes_next():
+    assert ranked(Rule(3), [5, 4, 3, 2, 1], reserved=[4], depth=5) == [0, 1, 4, 2, 3]
+
+
+def test_unrelated_jobs_are_drawn_in_proportion_to_their_openings():
+    firsts = [
+        ranked(Rule(1), [np.nan] * 2, openings=[1, 3], seeker=int(key))[0] for key in id_keys(map(str, range(2000)))
+    ]
+    assert np.mean(firsts) == pytest.approx(0.75, abs=0.03)
