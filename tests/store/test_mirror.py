@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 import pytest
 
 from tests.support.planning import solve_now
 from tests.support.stores import event, fill, score, vector_records
+from uncrowd.market.records import to_table
 from uncrowd.store.mirror import Mirror
 from uncrowd.store.store import Store
 
@@ -74,3 +77,25 @@ async def test_stored_lists_keep_scores_that_float32_would_blur(store, settings)
     await solve_now(settings, name="greedy")
     _, (state,) = await Mirror(store).read(["s"])
     assert state.stored.scores.tolist() == pytest.approx([1e6 + 0.002, 1e6 + 0.001], abs=1e-6)
+
+
+AWKWARD_TEXT = 'a "quoted\\" \x00 \u2028 \n\r\t \x7f / é 😀'
+AWKWARD_FIELDS = [
+    {"title": AWKWARD_TEXT, "skills": [AWKWARD_TEXT, ""], "description": "null", "occupation": "007"},
+    {"title": "", "skills": [], "latitude": -90, "longitude": 1e-300, "vector": [1e15, 1e-50, 3]},
+    {"attributes": {AWKWARD_TEXT: AWKWARD_TEXT, "": [], "nested": {"a\\": {'"': [None, {}]}}}},
+    {"attributes": {"big": 2**64 - 1, "small": -(2**63), "huge": 1e308, "whole": 2.0, "tiny": 5e-324}},
+    {"posted_at": "1900-01-01T00:00:00Z", "expires_at": "9999-12-29T00:00:00Z", "capacity": 10**9},
+    {"posted_at": "2026-02-03T04:05:06.000007Z", "remote": False},
+]
+
+
+async def test_awkward_values_reach_the_market_as_they_do_from_a_file(store):
+    jobs = [fields | {"id": f"{AWKWARD_TEXT}{n}"} for n, fields in enumerate(AWKWARD_FIELDS)]
+    await store.jobs.upsert(jobs)
+    await store.events.upsert([event(AWKWARD_TEXT, jobs[0]["id"], "view")])
+    view, _, seekers = await Mirror(store).load_seekers()
+    stored, expected = view.jobs.records, to_table("jobs", jobs)
+    assert stored.drop("attributes", "openings_left").equals(expected.drop("attributes", "openings_left"))
+    assert [packed and json.loads(packed) for packed in stored["attributes"]] == [job.get("attributes") for job in jobs]
+    assert seekers.ids.to_list() == [AWKWARD_TEXT]

@@ -120,14 +120,10 @@ class Batches:
                 break
         return result
 
-    async def discard(self, batch_id: str) -> None:
-        batch = await self._get(batch_id)
-        await self._link.run(_DISCARD, batch_id, keys={"staged": keys.staged(batch_id, batch.kind)})
-
     async def discard_idle(self, now: float) -> None:
         for batch_id, packed in (await self._link.read_hash("batches")).items():
-            if orjson.loads(packed)["touched"] < now - IDLE_SECONDS:
-                await self.discard(batch_id)
+            if (batch := orjson.loads(packed))["touched"] < now - IDLE_SECONDS:
+                await self._link.run(_DISCARD, batch_id, keys={"staged": keys.staged(batch_id, batch["kind"])})
 
     async def _write(self, batch_id: str, kind: Kind, rows: dict[str, bytes]) -> dict[str, str]:
         results: dict[str, str] = {}

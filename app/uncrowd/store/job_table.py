@@ -52,7 +52,17 @@ class _Entry(NamedTuple):
 
 
 def read_records(lines: Sequence[bytes], schema: pl.Schema) -> pl.DataFrame:
-    return pl.read_ndjson(io.BytesIO(b"\n".join(lines)), schema=schema) if lines else schema.to_frame()
+    if not lines:
+        return schema.to_frame()
+    return pl.read_ndjson(io.BytesIO(b"\n".join(map(_with_attributes_as_text, lines))), schema=schema)
+
+
+def _with_attributes_as_text(line: bytes) -> bytes:
+    """Polars would turn the object into text itself, but without escaping its keys."""
+    if b'"attributes":' not in line:
+        return line
+    record = orjson.loads(line)
+    return orjson.dumps(record | {"attributes": orjson.dumps(record["attributes"]).decode()})
 
 
 @dataclass(frozen=True, eq=False)
