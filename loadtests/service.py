@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,11 +13,11 @@ from typing import Any, TypeVar
 import httpx
 import psutil
 
+from loadtests.measure import UNCROWD
 from uncrowd import Client
 
 Result = TypeVar("Result")
 
-UNCROWD = (sys.executable, "-m", "uncrowd")
 _COMMAND_LINES = {"api": r"roles api", "worker": r"roles worker", "redis": r"(redis|valkey)-server"}
 
 

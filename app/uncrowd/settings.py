@@ -70,7 +70,8 @@ class Settings(BaseSettings):
 
     def make_policy(self, **overrides: Any) -> Policy:
         """The configured policy, with each override that is not None in place of its setting."""
-        configured = self.model_dump(include={option.name for option in fields(Policy)}) | {"name": self.policy}
+        configured = self.model_dump(include={option.name for option in fields(Policy)})
+        configured["name"] = self.policy
         return Policy(**configured | {name: value for name, value in overrides.items() if value is not None})
 
 

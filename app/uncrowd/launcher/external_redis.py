@@ -19,7 +19,7 @@ def risks(url: str) -> list[str]:
         except redis.RedisError as error:
             return [f"Redis does not answer yet, so its settings were not checked: {error}"]
         try:
-            state |= client.config_get("appendfsync")
+            state["appendfsync"] = client.config_get("appendfsync").get("appendfsync", "unknown")
         except redis.ResponseError:  # hosted servers often forbid CONFIG
             state["appendfsync"] = "unknown"
     checks = {
