@@ -27,7 +27,8 @@ class Record(BaseModel):
 
     def changes(self, timezone: tzinfo) -> Fields:
         """The fields that were supplied. None clears a field, or one key of the attributes."""
-        supplied = {name: value for name, value in self.__dict__.items() if name in self.model_fields_set}
+        given = self.model_fields_set
+        supplied = {name: value for name, value in self.__dict__.items() if name in given}
         for name, value in supplied.items():
             if isinstance(value, datetime):
                 supplied[name] = iso(values.instant(value, timezone, expiry=name == "expires_at"))

@@ -28,7 +28,11 @@ def _refuse_boolean(value: object) -> object:
 def _representable(moment: datetime) -> datetime:
     if moment.year < EARLIEST_YEAR:
         raise ValueError(f"should not be before the year {EARLIEST_YEAR}")
-    return min(moment, LATEST_TIME.replace(tzinfo=moment.tzinfo))
+    return _capped(moment)
+
+
+def _capped(moment: datetime) -> datetime:
+    return moment if moment.year < LATEST_TIME.year else min(moment, LATEST_TIME.replace(tzinfo=moment.tzinfo))
 
 
 def check_nesting(value: object, room: int = limits.NESTING) -> None:
@@ -84,7 +88,8 @@ Attributes = Annotated[dict[str, Any], AfterValidator(storable_attributes)]
 
 def instant(moment: datetime, timezone: tzinfo, *, expiry: bool = False) -> datetime:
     """The moment in UTC. An expiry that is a bare date, or a midnight without a zone, includes that day."""
+    moment = _capped(moment)
     if moment.tzinfo is None:
         whole_day = expiry and moment.time() == time.min
         moment = (moment + timedelta(days=whole_day)).replace(tzinfo=timezone)
-    return min(moment.astimezone(UTC), LATEST_TIME.replace(tzinfo=UTC))
+    return _capped(moment.astimezone(UTC))

@@ -61,8 +61,10 @@ def read_choice(cells: pl.Series, choices: Mapping[str, str]) -> pl.Series:
     if text.is_in(list(choices)).all():
         return text
     spellings = {word: value for value, others in choices.items() for word in (value, *others.split(", "))}
-    words = text.str.to_lowercase().str.replace_all(r"\b[\s-]+|_", " ")
-    return words.replace_strict(spellings, default=None, return_dtype=pl.String)
+    distinct = text.drop_nulls().unique()
+    words = distinct.str.to_lowercase().str.replace_all(r"\b[\s-]+|_", " ")
+    values = pl.Series([spellings.get(word) for word in words], dtype=pl.String)
+    return text.replace_strict(distinct, values, default=None, return_dtype=pl.String)
 
 
 def read_words(cells: pl.Series) -> pl.Series:

@@ -8,9 +8,12 @@ from uncrowd.files.cells.conventions import Conventions
 from uncrowd.files.cells.date_spellings import parse_time
 from uncrowd.files.cells.text import as_text, only
 from uncrowd.market.schema import TIME
-from uncrowd.market.values import EARLIEST_YEAR, LATEST_TIME, instant
+from uncrowd.market.values import EARLIEST_YEAR, instant
 
-_ISO_FORMATS = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d")
+_ISO_FORMATS = (
+    *(f"%Y-%m-%d{mark}%H:%M:%S{rest}" for mark in "T " for rest in ("", "%.f", "%.f%#z")),
+    "%Y-%m-%d",
+)
 _LAST_PLAIN_YEAR = 2099  # later ones may overflow, and the two zone databases may differ there
 _MICROSECONDS_PER_UNIT = (10**6, 10**3, 1)
 _EPOCH_SECONDS = (10**8, 10**10)  # 1973 to 2286, so that the size of a number tells its unit
@@ -28,15 +31,20 @@ def read_times(cells: pl.Series, conventions: Conventions, *, expiry: bool = Fal
     else:
         cells = as_text(cells)
         times = _epochs(cells)
+        # A layout that fails is slow, so only those are tried that fit one of the first cells.
         for layout in _ISO_FORMATS:
-            if times.null_count() > cells.null_count():
-                times = times.fill_null(in_utc(cells.str.to_datetime(layout, time_unit="us", strict=False)))
+            if times.null_count() > cells.null_count() and _parsed(cells.drop_nulls().head(100), layout).count():
+                times = times.fill_null(in_utc(_parsed(cells, layout)))
     if times.null_count() == cells.null_count():
         return times
     rest = only(as_text(cells), times.is_null())
     spellings = rest.drop_nulls().unique(maintain_order=True)
     parsed = pl.Series([_instant(spelling, conventions, expiry) for spelling in spellings], dtype=TIME)
     return times.fill_null(rest.replace_strict(spellings, parsed, default=None, return_dtype=TIME))
+
+
+def _parsed(text: pl.Series, layout: str) -> pl.Series:
+    return text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
 
 
 def _localise(moments: pl.Series, zone: str, expiry: bool) -> pl.Series:
@@ -61,5 +69,4 @@ def _instant(spelling: str, conventions: Conventions, expiry: bool) -> datetime 
     moment = parse_time(spelling, conventions)
     if moment is None or moment.year < EARLIEST_YEAR:
         return None
-    moment = min(moment, LATEST_TIME.replace(tzinfo=moment.tzinfo))
     return instant(moment, conventions.timezone, expiry=expiry)

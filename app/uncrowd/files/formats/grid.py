@@ -52,6 +52,9 @@ class Header:
         """The rows that hold something, other than the header again, as in files that were joined."""
         positions = self.positions
         frame = pl.DataFrame({name: unescape_formulas(columns[position]) for name, position in positions.items()})
+        first = frame.to_series(0).str.strip_chars()
+        if not first.has_nulls() and not first.is_in(["", *self.cells]).any():
+            return FrameRows(frame, numbers)
         trimmed = [pl.nth(index).str.strip_chars().fill_null("") for index in range(len(positions))]
         blank = pl.all_horizontal(cell == "" for cell in trimmed)
         header = pl.all_horizontal(cell == self.cells[at] for cell, at in zip(trimmed, positions.values(), strict=True))
