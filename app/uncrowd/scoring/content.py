@@ -114,6 +114,9 @@ class Content(Scorer):
 
 def distance_points(seekers: Floats, jobs: Floats) -> Floats:
     """(seekers, jobs), from 0 down to −DISTANCE_POINTS. The chord stands in for the arc, which costs an arccosine."""
+    if np.isnan(seekers[:, 0]).all() or np.isnan(jobs[:, 0]).all():
+        unknown = -DISTANCE_POINTS * UNKNOWN_KM / (UNKNOWN_KM + HALF_LOSS_KM)
+        return np.full((len(seekers), len(jobs)), unknown, np.float32)
     scale = 2 * (EARTH_RADIUS_KM / HALF_LOSS_KM) ** 2
     squares = np.empty((len(seekers), len(jobs)), np.float32)
     np.subtract(scale, (scale * seekers) @ jobs.T, out=squares)

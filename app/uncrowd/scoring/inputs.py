@@ -3,13 +3,16 @@
 import logging
 from collections import defaultdict
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 import orjson
 import polars as pl
 
+from uncrowd.arrays import Keys
 from uncrowd.errors import BadInput
+from uncrowd.market.keys import name_key
 from uncrowd.market.market import Market
 from uncrowd.scoring.scorer import State
 
@@ -68,6 +71,11 @@ def as_numbers(texts: pl.Series) -> pl.Series:
     """Null where the text is not a finite number."""
     numbers = texts.cast(pl.Float32, strict=False)
     return numbers.set(~numbers.is_finite().fill_null(False), None)
+
+
+def category_keys(texts: pl.Series) -> Keys:
+    """Values repeat, so each is hashed once."""
+    return np.fromiter(map(cache(name_key), texts.to_list()), np.uint64)
 
 
 def _as_text(value: object) -> str | None:

@@ -111,6 +111,12 @@ def _embed(events: Sparse, job_keys: Keys) -> Floats:
     hashes = pair_hash(job_keys[:, None], np.arange(1, rank + 1, dtype=np.uint64))
     vectors = np.pad(np.sign(hashes.view(np.int64)).astype(np.float32), ((0, 1), (0, 0)))
     for _ in range(POWER_ITERATIONS):
-        vectors = np.linalg.qr(events.T @ (events @ (events.T @ (events @ vectors))))[0]
-    vectors[-1] = 0
+        vectors = _orthonormal(events.T @ (events @ (events.T @ (events @ vectors))))
     return vectors * inverse(np.linalg.norm(vectors, axis=1))[:, None]
+
+
+def _orthonormal(vectors: Floats) -> Floats:
+    """Columns with the same span. Unlike QR, this invents no directions where a small market has too few."""
+    sizes, directions = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    sizes[sizes < 1e-6 * sizes[-1]] = 0
+    return vectors @ (directions * inverse(sizes, 0.5)).astype(np.float32)

@@ -9,7 +9,7 @@ import polars as pl
 from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.geography import distances_km
 from uncrowd.market.jobs import Jobs
-from uncrowd.market.keys import UNNAMED, name_keys
+from uncrowd.market.keys import UNNAMED
 from uncrowd.market.market import Market
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.seekers import Seekers
@@ -17,7 +17,7 @@ from uncrowd.scoring.blend import Blend
 from uncrowd.scoring.content import FIELDS, Content
 from uncrowd.scoring.graph import Graph
 from uncrowd.scoring.history import Catalogue, interest
-from uncrowd.scoring.inputs import Inputs, as_numbers, attribute_texts
+from uncrowd.scoring.inputs import Inputs, as_numbers, attribute_texts, category_keys
 from uncrowd.scoring.matrices import Sparse, from_rows, inverse, pair_products, pruned_product, scale_rows, values_at
 from uncrowd.scoring.neighbourhood import Neighbourhood
 from uncrowd.scoring.scorer import Encoding, State, nest, nested
@@ -156,7 +156,7 @@ def as_matrix(features: dict[str, Floats]) -> Floats:
 
 
 def _categories(columns: list[pl.Series]) -> Keys:
-    return np.stack([name_keys(column) for column in columns], axis=1)
+    return np.stack([category_keys(column) for column in columns], axis=1)
 
 
 def _category_columns(categories: Keys) -> Ints:
@@ -176,5 +176,5 @@ def _category_shares(history: Sparse, categories: Keys) -> Sparse:
 
 def _ordinal(texts: pl.Series) -> Floats:
     """A number as it is, and other text as an arbitrary one that trees can single out."""
-    numbers, keys = as_numbers(texts).to_numpy(), name_keys(texts)
+    numbers, keys = as_numbers(texts).to_numpy(), category_keys(texts)
     return np.where(np.isnan(numbers) & (keys != UNNAMED), keys >> np.uint64(44), numbers)

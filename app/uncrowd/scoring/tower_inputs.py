@@ -8,9 +8,9 @@ import polars as pl
 
 from uncrowd.arrays import Floats, Keys
 from uncrowd.market.geography import places
-from uncrowd.market.keys import UNNAMED, name_key, name_keys
+from uncrowd.market.keys import UNNAMED, name_key
 from uncrowd.market.ragged import Ragged
-from uncrowd.scoring.inputs import as_numbers, attribute_texts
+from uncrowd.scoring.inputs import as_numbers, attribute_texts, category_keys
 from uncrowd.scoring.matrices import Sparse, from_rows, places_among, unit_rows, with_values
 from uncrowd.scoring.scorer import State
 from uncrowd.scoring.text import term_keys
@@ -33,7 +33,7 @@ def token_groups(
         return [(term_keys(records["skills"]), 1.0)]
     texts = [(term_keys(records[name]), 1.0) for name in ("title", "occupation")]
     columns = [*records.select(CATEGORIES[side]), *map(_binned, attribute_texts(records, attributes))]
-    keys = np.stack([name_keys(column) for column in columns], axis=1)
+    keys = np.stack([category_keys(column) for column in columns], axis=1)
     named = keys != UNNAMED
     keys ^= np.array([name_key(column.name) for column in columns], np.uint64)
     categories = Ragged.of_lengths(named.sum(axis=1), keys[named])
