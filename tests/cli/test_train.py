@@ -53,6 +53,7 @@ def test_flagged_pairs_are_exported_and_validation_may_be_given(uncrowd):
     flagged = pl.read_csv("flagged.csv")
     assert 0 < len(flagged) == len(flagged.join(events, ["seeker_id", "job_id"], "semi"))
     assert flagged["confidence"].max() < 0.5
+    assert flagged["plausibility"].is_sorted()
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def train(
 ) -> None:
     """Learn a scorer from records and events: --scorer boosted, two-tower, svd, nce or als."""
     # These load XGBoost and ONNX, which `uncrowd --help` should not wait for.
-    from uncrowd.training import card, saving, trainer
+    from uncrowd.training import card, plausibility, saving, trainer
 
     if market.model:
         raise BadInput("training starts afresh, so it takes no --model: pass that model's recipe.toml as --recipe")
@@ -55,8 +55,8 @@ def train(
     with progress_bar() as progress:
         trained = trainer.train(loaded, chosen, holdout, progress)
     saving.save_model(trained, out)
-    if flagged and trained.flagged is not None:
-        write_table(trained.flagged, flagged)
+    if flagged and trained.denoised:
+        write_table(plausibility.flagged_pairs(trained.denoised, chosen), flagged)
 
     output.print(f"Wrote the model and its card to {out}.")
     if trained.metrics.denoising:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import polars as pl
 from threadpoolctl import threadpool_limits
 
 from uncrowd.errors import BadInput
@@ -58,7 +57,7 @@ class Trained:
     recipe: Recipe
     metrics: Metrics
     validation: Validation
-    flagged: pl.DataFrame | None  # the pairs that denoising takes for noise. Personal data: never part of the model
+    denoised: Denoised | None  # personal data: never part of the model
 
 
 def train(market: Market, recipe: Recipe, holdout: Holdout | None = None, progress: Progress | None = None) -> Trained:
@@ -109,7 +108,7 @@ def train(market: Market, recipe: Recipe, holdout: Holdout | None = None, progre
         denoising=trial,
         facts=fit.facts,
     )
-    return Trained(scorer, recipe, metrics, validation, _flagged_pairs(denoised) if denoised else None)
+    return Trained(scorer, recipe, metrics, validation, denoised)
 
 
 def trainer(recipe: Recipe, validation: Validation, progress: Progress) -> Callable[[Examples], Fit]:
@@ -118,8 +117,3 @@ def trainer(recipe: Recipe, validation: Validation, progress: Progress) -> Calla
         return partial(fit, validation=validation, recipe=recipe, progress=progress)
     progress("Factorising", 0)
     return partial(factorise, recipe=recipe)
-
-
-def _flagged_pairs(denoised: Denoised) -> pl.DataFrame:
-    pairs = denoised.examples.pairs().with_columns(confidence=denoised.confidence).filter(denoised.flagged)
-    return pairs.sort("confidence", "seeker_id", "job_id")
