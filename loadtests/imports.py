@@ -18,7 +18,7 @@ from loadtests.traffic import Latencies, steady
 from uncrowd.files.writing import write_table
 
 JOBS, WATCHED, EVENTS_PER_SEEKER = 2_000, 200, 10
-LISTS_PER_SECOND = 50
+LISTS_PER_SECOND, TURN_SECONDS = 50, 0.2
 YEAR_SECONDS = 365 * 86_400
 
 
@@ -63,7 +63,10 @@ def measure(count: int, folder: Path) -> Run:
                     sizes.append(importer.memory_info().rss)
                 return importer.poll() is not None
 
-            lists = steady(service.url, paths, LISTS_PER_SECOND, finished)
+            lists = Latencies([])
+            while not finished():
+                turn = steady(service.url, paths, LISTS_PER_SECOND, TURN_SECONDS, connections=8)
+                lists = Latencies(lists.seconds + turn.seconds, lists.errors + turn.errors)
             seconds, summary = time.perf_counter() - started, importer.stdout.read().decode()
     if f"{count:,} accepted" not in summary:
         raise RuntimeError(summary)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from loadtests.markets import write_portal
+from loadtests.markets import given_or_simulated
 from loadtests.measure import print_table
 from loadtests.service import RunningService, running_service, wait_until
 from uncrowd import Client
@@ -104,10 +104,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--market", type=Path, help="a folder with jobs, seekers and perhaps events")
     parser.add_argument("--churn-only", action="store_true", help="leave out the new jobs")
     options = parser.parse_args(arguments)
-    with tempfile.TemporaryDirectory() as name, running_service(Path(name) / "service", workers=2) as service:
-        market = options.market or Path(name) / "market"
-        if not options.market:
-            write_portal(market, 110_000, 14_200)
+    with (
+        given_or_simulated(options.market, "portal", 110_000, 14_200) as market,
+        tempfile.TemporaryDirectory() as name,
+        running_service(Path(name) / "service", workers=2) as service,
+    ):
         kept, lists = measure_churn(service, market, Path(name))
         print_table(
             ["seekers", "share of the top 10 kept"], [[f"{service.client.monitoring().seekers:,}", f"{kept:.3f}"]]

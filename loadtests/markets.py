@@ -1,7 +1,11 @@
-"""Write a simulated market of any size as Parquet files."""
+"""Simulated markets of any size, as Parquet files."""
 
 import argparse
-from collections.abc import Sequence
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -9,6 +13,9 @@ import numpy as np
 import polars as pl
 
 from uncrowd.arrays import Floats, Ints
+from uncrowd.files.reading import read_table
+from uncrowd.market.market import Market
+from uncrowd.market.schema import SCHEMAS
 
 OCCUPATIONS, DIMENSIONS = 60, 32
 TOWNS, SECTORS, SPECIALITIES, SKILLS_PER_SECTOR, ADS_READ = 40, 12, 5, 40, 50
@@ -130,6 +137,21 @@ def _write(folder: Path, **tables: pl.DataFrame) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         table.write_parquet(folder / f"{name}.parquet")
+
+
+@contextmanager
+def given_or_simulated(folder: Path | None, kind: str, seekers: int, jobs: int) -> Iterator[Path]:
+    """Simulates in another process, since a command's peak memory would count this one's."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if not folder:
+            sizes = f"--seekers={seekers}", f"--jobs={jobs}"
+            subprocess.run([sys.executable, "-m", "loadtests.markets", kind, scratch, *sizes], check=True)
+        yield folder or Path(scratch)
+
+
+def read_market(folder: Path) -> Market:
+    files = {path.stem: path for path in folder.iterdir()}
+    return Market.from_tables(**{kind: read_table(kind, files[kind]) for kind in SCHEMAS if kind in files})
 
 
 WRITERS = {"vectors": write_vectors, "portal": write_portal}

@@ -16,6 +16,10 @@ import numpy as np
 from uncrowd.planning.threads import Threads, serial_blas
 
 UNCROWD = (sys.executable, "-m", "uncrowd")
+PLAN_HEADER = (
+    *("market", "seconds", "bare product, s", "ratio", "peak GB"),
+    *("mean loss", "peak load", "coverage", "reach", "of the exact top 10"),
+)
 _BLOCK, _WIDTH, _TIMED_PAIRS = 128, 33, 1.5e9
 
 
@@ -72,6 +76,18 @@ def run_plan(market: Path, *options: object, **environment: str) -> tuple[Measur
         lists, report = Path(folder, "lists.parquet"), Path(folder, "report.json")
         command = [*UNCROWD, "plan", *market_arguments(market), "--out", lists, "--report", report, *options]
         return run_measured(command, **environment), json.loads(report.read_text())
+
+
+def plan_row(name: str, market: Path, *options: object, runs: int = 1) -> list[object]:
+    """A row under PLAN_HEADER, for the run of median length."""
+    measured = sorted((run_plan(market, *options) for _ in range(runs)), key=lambda each: each[0].seconds)
+    run, figures = measured[runs // 2]
+    spread, product = figures["plan"], bare_product_seconds(figures["seekers"], figures["jobs"])
+    return [
+        *(name, f"{run.seconds:.1f}", f"{product:.2f}", f"{run.seconds / product:.2f}", f"{run.gigabytes:.2f}"),
+        *(f"{figures['relevance_loss']:.3f}", f"{spread['peak_load']:.1f}"),
+        *(f"{spread['coverage']:.3f}", f"{spread['reach']:.3f}", f"{figures['shortlist_recall'] or 1:.3f}"),
+    ]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

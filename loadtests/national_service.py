@@ -17,7 +17,7 @@ import polars as pl
 import psutil
 import redis
 
-from loadtests.markets import write_vectors
+from loadtests.markets import given_or_simulated
 from loadtests.measure import print_table
 from loadtests.service import RunningService, running_service
 
@@ -90,10 +90,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--market", type=Path, help="a folder with jobs.parquet and seekers.parquet")
     parser.add_argument("--solves", type=int, default=2, help="from the second on, stored lists are served meanwhile")
     options = parser.parse_args(arguments)
-    with tempfile.TemporaryDirectory() as name, running_service(Path(name) / "service") as service:
-        market = options.market or Path(name) / "market"
-        if not options.market:
-            write_vectors(market, 1_000_000, 130_000)
+    with (
+        given_or_simulated(options.market, "vectors", 1_000_000, 130_000) as market,
+        tempfile.TemporaryDirectory() as name,
+        running_service(Path(name)) as service,
+    ):
         started = time.monotonic()
         service.load_market(market)
         ids = pl.read_parquet(market / "seekers.parquet", columns=["id"])["id"].to_list()

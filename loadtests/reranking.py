@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loadtests.markets import write_portal
+from loadtests.markets import given_or_simulated
 from loadtests.measure import UNCROWD, bare_product_seconds, market_arguments, print_table, run_measured, run_plan
 
 
@@ -29,10 +29,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--market", type=Path)
     parser.add_argument("--model", type=Path, help="by default one is trained, and that is timed too")
     options = parser.parse_args(arguments)
-    with tempfile.TemporaryDirectory() as scratch:
-        if not options.market:
-            write_portal(Path(scratch), 110_000, 14_200)
-        rows = measure(options.market or Path(scratch), options.model, Path(scratch))
+    with (
+        given_or_simulated(options.market, "portal", 110_000, 14_200) as market,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        rows = measure(market, options.model, Path(scratch))
         print_table(("command", "seconds", "bare product, s", "ratio", "peak GB"), rows)
 
 

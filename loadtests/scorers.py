@@ -5,11 +5,10 @@ portal is used. A scorer that needs training is trained by its default recipe, o
 """
 
 import argparse
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loadtests.markets import write_portal
+from loadtests.markets import given_or_simulated, read_market
 from loadtests.measure import print_table
 from uncrowd.files.reading import read_table
 from uncrowd.market.accuracy import Hits
@@ -39,8 +38,7 @@ HEADER = (
 
 def read_holdout(folder: Path) -> Holdout:
     files = {path.stem: path for path in folder.iterdir()}
-    tables = {kind: read_table(kind, files[kind]) for kind in ("jobs", "seekers", "events") if kind in files}
-    return hold_out(Market.from_tables(**tables), read_table("events", files.get("held_out") or files["validation"]))
+    return hold_out(read_market(folder), read_table("events", files.get("held_out") or files["validation"]))
 
 
 def make_scorer(market: Market, name: str) -> Scorer:
@@ -74,10 +72,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--scorers", nargs="+", default=["content", "graph", "blend"], help="names, or model folders")
     parser.add_argument("--policies", nargs="+", choices=POLICIES, default=["greedy"])
     options = parser.parse_args(arguments)
-    with tempfile.TemporaryDirectory() as scratch:
-        if not options.market:
-            write_portal(Path(scratch), 110_000, 14_200)
-        holdout = read_holdout(options.market or Path(scratch))
+    with given_or_simulated(options.market, "portal", 110_000, 14_200) as folder:
+        holdout = read_holdout(folder)
     print_table(HEADER, (row for name in options.scorers for row in measure(holdout, name, options.policies)))
 
 

@@ -17,7 +17,7 @@ from urllib.parse import quote
 import numpy as np
 
 from loadtests.bare_route import running_bare_route
-from loadtests.markets import write_portal
+from loadtests.markets import given_or_simulated
 from loadtests.measure import print_table
 from loadtests.service import RunningService, running_service
 from loadtests.traffic import Latencies, flood, steady
@@ -39,14 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         folder = options.keep or Path(scratch)
         with running_service(folder, command=["up", "--data-dir", "data"], solve_interval=NEVER) as service:
             if not service.client.plans():
-                service.load_market(options.market or _simulated(Path(scratch, "market")))
+                with given_or_simulated(options.market, "portal", 110_000, 14_200) as market:
+                    service.load_market(market)
                 service.client.solve()
             Benchmark(service, options.seconds).run(options.rounds, latencies=not options.rates_only)
-
-
-def _simulated(folder: Path) -> Path:
-    write_portal(folder, seekers=110_000, jobs=14_200)
-    return folder
 
 
 class Benchmark:

@@ -13,8 +13,6 @@ from urllib.parse import urlsplit
 
 import uvloop
 
-STEADY_CONNECTIONS = 200
-
 _WRK_SCRIPT = """
 local requests, turn = {}, 0
 function init(arguments)
@@ -55,12 +53,12 @@ def flood(url: str, paths: Sequence[str], connections: int, seconds: int) -> Flo
     return Flood(requests / microseconds * 1e6, errors)
 
 
-def steady(url: str, paths: Sequence[str], per_second: float, seconds: float) -> Latencies:
+def steady(url: str, paths: Sequence[str], per_second: float, seconds: float, connections: int = 200) -> Latencies:
     """Requests fall due on a schedule, and each is timed from then, so a stall counts for all whom it kept waiting."""
-    return uvloop.run(_steady(url, paths, per_second, seconds))
+    return uvloop.run(_steady(url, paths, per_second, seconds, connections))
 
 
-async def _steady(url: str, paths: Sequence[str], per_second: float, seconds: float) -> Latencies:
+async def _steady(url: str, paths: Sequence[str], per_second: float, seconds: float, count: int) -> Latencies:
     address, measured = urlsplit(url), Latencies([])
     due: asyncio.Queue[tuple[str, float] | None] = asyncio.Queue()
 
@@ -74,7 +72,7 @@ async def _steady(url: str, paths: Sequence[str], per_second: float, seconds: fl
             measured.errors += not head.startswith(b"HTTP/1.1 200")
         writer.close()
 
-    connections = [await asyncio.open_connection(address.hostname, address.port) for _ in range(STEADY_CONNECTIONS)]
+    connections = [await asyncio.open_connection(address.hostname, address.port) for _ in range(count)]
     async with asyncio.TaskGroup() as senders:
         for connection in connections:
             senders.create_task(send(*connection))
