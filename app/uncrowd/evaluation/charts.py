@@ -23,7 +23,7 @@ COLOURS = {
     "random": "#97a3b0",
 }
 MARKERS = {"greedy": "s", "baseline": "P", "hires": "D", "id": "^", "exp": "v", "ndcg": "<", "rank": ">"}
-STYLE = {
+STYLE: dict[Any, object] = {
     "font.size": 9.5,
     "text.color": INK,
     "axes.edgecolor": "#b7c0ca",

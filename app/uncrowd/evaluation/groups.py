@@ -56,7 +56,7 @@ def measure_group(name: str, rows: Ints, trials: Sequence[Trial], greedy: Trial,
 
 def _values(seekers: Seekers, attribute: str) -> pl.Series:
     """As trimmed text, null where there is none."""
-    attributes = [orjson.loads(text) if text else {} for text in seekers.records["attributes"]]
+    attributes: list[dict[str, object]] = [orjson.loads(text) if text else {} for text in seekers.records["attributes"]]
     fields = [name for name in FIELDS if seekers.records[name].is_not_null().any()]
     names = sorted({name for given in attributes for name in given}.union(fields))
     matching = [name for name in names if name.strip().casefold() == attribute.strip().casefold()]

@@ -89,7 +89,7 @@ class Bench:
             **vars(trial.setting),
             measures={name: ratio.value for name, ratio in trial.by_seeker.items()} | trial.overall,
             versus_greedy={name: paired_difference(ratio, greedy.by_seeker[name]) for name, ratio in paired.items()},
-            losses=losses and _distribution(losses.numerators[self.market.seekers.active]),
+            losses=_distribution(losses.numerators[self.market.seekers.active]) if losses else None,
             lorenz=np.interp(np.linspace(0, 1, 101), *lorenz_curve(trial.loads, self.openings)).round(5).tolist(),
         )
 

@@ -61,7 +61,7 @@ class Hits:
         return self._mean(self._sum(precisions), np.minimum(self.ranks.lengths, k))
 
     def _sum(self, values: Floats | Mask) -> Floats:
-        return np.bincount(self.ranks.owners, values, len(self.ranks))
+        return np.bincount(self.ranks.owners, values, len(self.ranks)).astype(float)
 
     @staticmethod
     def _mean(reached: Floats, best: Floats) -> Ratio:

@@ -40,7 +40,7 @@ def split_events(market: Market, seed: int = 0) -> Holdout:
     if 2 * len(dated) > len(times) and (cutoff := np.quantile(dated, 1 - LATEST_SHARE, method="higher")) > dated.min():
         held = codes[times >= cutoff]
         later = market.seekers.events.values["time"] >= cutoff
-        return Holdout(_without(_as_of(market, cutoff), held, later), _by_seeker(market, held), "time")
+        return Holdout(_without(_as_of(market, float(cutoff)), held, later), _by_seeker(market, held), "time")
     held = _one_per_seeker(market, codes, seed)
     if not len(held):
         raise BadInput("too few events to hold any out: they need dates, or seekers with events on two jobs or more")
@@ -63,7 +63,7 @@ def hold_out(market: Market, events: pl.DataFrame) -> Holdout:
         )
     seekers, jobs = rows_of(known["seeker_id"], market.seekers.ids), rows_of(known["job_id"], market.jobs.ids)
     held = np.sort(_codes(market, seekers, jobs))
-    start = np.nanmin(epoch_seconds(events["timestamp"]), initial=market.now)
+    start = float(np.nanmin(epoch_seconds(events["timestamp"]), initial=market.now))
     overlap = int(np.isin(held, _event_codes(market)).sum())
     training = _without(_as_of(market, start), held)
     return Holdout(training, _by_seeker(market, held), "given", len(pairs) - len(known), overlap)

@@ -1,5 +1,6 @@
 """The four kinds of record as tables. Files and the store both produce these, and a market is built from them."""
 
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 import polars as pl
@@ -12,7 +13,12 @@ EXCLUDING_TYPES: tuple[EventType, ...] = ("dismiss", "apply", "reject", "hire")
 TIME = pl.Datetime("us", "UTC")
 WORDS = pl.List(pl.String)
 
-_PROFILE = pl.Schema(
+
+def _schema(*parts: Mapping[str, pl.DataType | type[pl.DataType]]) -> pl.Schema:
+    return pl.Schema({name: kind for part in parts for name, kind in part.items()})
+
+
+_PROFILE = _schema(
     {
         "id": pl.String,
         "title": pl.String,
@@ -27,9 +33,9 @@ _PROFILE = pl.Schema(
         "attributes": pl.String,  # a JSON object
     }
 )
-JOBS = pl.Schema(
+JOBS = _schema(
+    _PROFILE,
     {
-        **_PROFILE,
         "capacity": pl.Int64,
         "employer": pl.String,
         "contract_type": pl.String,
@@ -39,20 +45,20 @@ JOBS = pl.Schema(
         "expires_at": TIME,  # the first instant at which the ad is no longer shown
         "feed": pl.String,
         "openings_left": pl.Int64,  # null where it is to be worked out from the hires among the events
-    }
+    },
 )
-SEEKERS = pl.Schema(
+SEEKERS = _schema(
+    _PROFILE,
     {
-        **_PROFILE,
         "max_distance_km": pl.Float64,
         "contract_types": WORDS,
         "blocked_employers": WORDS,
         "discoverable": pl.Boolean,
-    }
+    },
 )
 PAIRS = pl.Schema({"seeker_id": pl.String, "job_id": pl.String})
-EVENTS = pl.Schema({**PAIRS, "type": pl.String, "id": pl.String, "timestamp": TIME, "recommendation_id": pl.String})
-SCORES = pl.Schema({**PAIRS, "score": pl.Float64, "p_apply": pl.Float64, "p_accept": pl.Float64})
+EVENTS = _schema(PAIRS, {"type": pl.String, "id": pl.String, "timestamp": TIME, "recommendation_id": pl.String})
+SCORES = _schema(PAIRS, {"score": pl.Float64, "p_apply": pl.Float64, "p_accept": pl.Float64})
 
 SCHEMAS: dict[Kind, pl.Schema] = {"jobs": JOBS, "seekers": SEEKERS, "events": EVENTS, "scores": SCORES}
 

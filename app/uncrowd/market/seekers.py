@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -71,4 +71,5 @@ class Seekers:
 
     def take(self, rows: Ints) -> Self:
         columns = (getattr(self, field.name) for field in fields(self))
-        return type(self)(*(column.take(rows) if isinstance(column, Ragged) else column[rows] for column in columns))
+        taken: list[Any] = [column.take(rows) if isinstance(column, Ragged) else column[rows] for column in columns]
+        return type(self)(*taken)

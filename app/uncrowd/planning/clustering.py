@@ -13,5 +13,5 @@ def clusters(vectors: Floats, rows: Ints) -> list[Tile]:
     count = max(min(int(np.sqrt(len(rows))), len(rows) // (TILE_SEEKERS // 2)), 1)
     means = faiss.Kmeans(vectors.shape[1], count, niter=10, min_points_per_centroid=1, max_points_per_centroid=64)
     means.train(vectors)
-    _, labels = means.assign(vectors)
-    return [Cluster(piece, means.centroids[label]) for label, piece in grouped(rows, labels, 4 * TILE_SEEKERS)]
+    (_, labels), centroids = means.assign(vectors), np.asarray(means.centroids)
+    return [Cluster(piece, centroids[label]) for label, piece in grouped(rows, labels, 4 * TILE_SEEKERS)]

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from uncrowd.arrays import Floats
+from uncrowd.arrays import Floats, Mask
 from uncrowd.market.market import Market
 from uncrowd.planning.blocks import BlockScorer, Search, Shard, Source
 from uncrowd.planning.drafts import Draft, agreement, draft
@@ -66,13 +66,20 @@ class Engine:
         return Search(share, breadth=self.breadth, prices=tuple((each * charged).astype("f4") for each in strengths))
 
     def shortlists(self, rule: Rule, prices: Floats | None, width: int, share: float = 1.0) -> Shards[Shortlisted]:
-        width = max(min(width, np.count_nonzero(self.openings)), min(rule.k, np.count_nonzero(self.openings)), 1)
+        width = max(min(max(width, rule.k), int(np.count_nonzero(self.openings))), 1)
         if self.breadth:
             self._widen(rule, prices, width)
         return self.sources.derive(shortlist, self.search(share, prices), rule, prices, width)
 
     def draft(self, shortlists: Shards[Shortlisted], rule: Rule, prices: Floats, depth: int) -> Draft:
-        return Draft.assemble(shortlists.collect(draft, rule, prices, depth), len(self.market.seekers))
+        drafted = Draft.assemble(shortlists.collect(draft, rule, prices, depth), len(self.market.seekers))
+        return replace(drafted, related_jobs=self.related_jobs(drafted.related_jobs))
+
+    def related_jobs(self, seen: Mask) -> Mask:
+        """A job that no cluster looked at is related to their seekers all the same, if it has a vector."""
+        if not self.breadth:
+            return seen
+        return seen | (np.isfinite(self.job_encoding["vector"]).all(axis=1) & (self.openings > 0))
 
     def exact_share(self, drafted: Draft, rule: Rule, prices: Floats) -> float:
         """On a sample, how much of these lists an exact search at these prices would give too."""

@@ -9,6 +9,7 @@ import numpy as np
 from uncrowd.arrays import Floats, Ints, Keys, Mask, padded
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block
+from uncrowd.transport.compiled import plain
 from uncrowd.transport.gains import anchors, gains
 from uncrowd.transport.listing import Rule
 from uncrowd.transport.picking import identify, pick_best, take
@@ -23,7 +24,7 @@ class Picks:
         self.block, self._jobs, self._rule = block, jobs, rule
         self._job_keys, self._employers = jobs.keys[block.jobs], jobs.employers[block.jobs]
         self.scores = _in_float32(block, rule.k)
-        self.left = np.require(block.allowed, requirements="CW")
+        self.left = plain(block.allowed)
         self.unfinished = np.ones(len(block.seekers), bool)  # the seekers who may have related jobs left
         self._picked = np.empty((len(block.seekers), 0), np.int32)
 
@@ -77,12 +78,12 @@ class Picks:
         origins, references = anchors(scores, k)
         jobs, draws = identify(columns, block.seeker_keys, block.jobs, self._job_keys)
         unknown = np.zeros(len(columns))
-        plain = Shortlist(
+        bare = Shortlist(
             block.seeker_keys, jobs, gains(scores, origins), draws, origins, unknown, unknown, self._jobs.employers
         )
-        greedy = choose(plain, Rule(k, self._rule.employer_limit))
+        greedy = choose(bare, Rule(k, self._rule.employer_limit))
         relevance = greedy.gains - (greedy.columns >= 0).sum(axis=1) * gains(references[:, None], origins, float)[:, 0]
-        return replace(plain, greedy_gains=greedy.gains, relevance=relevance), scores, greedy.columns
+        return replace(bare, greedy_gains=greedy.gains, relevance=relevance), scores, greedy.columns
 
     def _too_few_employers(self, picked: Ints) -> Mask:
         limit, employers = self._rule.employer_limit, np.sort(self._employers_of(picked))

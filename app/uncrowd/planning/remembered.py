@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from uncrowd.arrays import Ints, Mask
+from uncrowd.arrays import Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block, Search, Source
+
+Bits = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,8 @@ class _Packed:
     """Two bits for each pair, and a score for each related one."""
 
     block: Block  # with the related scores in a row, and no mask
-    allowed: Ints
-    related: Ints
+    allowed: Bits
+    related: Bits
 
     @classmethod
     def of(cls, block: Block) -> Self:
@@ -27,7 +30,7 @@ class _Packed:
         return cls(packed, np.packbits(allowed, axis=1), np.packbits(related, axis=1))
 
     def unpack(self) -> Block:
-        def mask(bits: Ints) -> Mask:
+        def mask(bits: Bits) -> Mask:
             return np.unpackbits(bits, axis=1, count=len(self.block.jobs)).view(bool)
 
         scores = np.full((len(self.allowed), len(self.block.jobs)), np.nan, self.block.scores.dtype)

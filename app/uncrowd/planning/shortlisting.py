@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Shortlisted(Shortlist):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        per_job = {"employers": parts[0].employers, "related_jobs": parts[0].related_jobs}
+        per_job: dict[str, Any] = {"employers": parts[0].employers, "related_jobs": parts[0].related_jobs}
         per_seeker = (name for name in vars(parts[0]) if name not in per_job)
         return cls(**per_job, **{name: np.concatenate([getattr(part, name) for part in parts]) for name in per_seeker})
 

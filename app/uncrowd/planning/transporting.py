@@ -45,7 +45,8 @@ def cost_rows(engine: Engine, policy: Policy) -> tuple[Shards[CostRows], Costs, 
     lows, highs, depths, related = zip(*best.collect(_extent), strict=True)
     low, high = (min(lows), max(highs)) if max(depths) else (0.0, 0.0)
     costs = Costs(policy.cost, low, high, max(depths), policy.normalize)
-    return best.derive(CostRows.of, costs), costs, engine.openings * np.logical_or.reduce(related).astype(float)
+    mass = engine.openings * engine.related_jobs(np.logical_or.reduce(related)).astype(float)
+    return best.derive(CostRows.of, costs), costs, mass
 
 
 def _best_scores(source: Source, search: Search, width: int) -> _Best:

@@ -46,7 +46,7 @@ class CostRows:
         for start in range(0, len(table), _ROWS):
             scores = best.scores[start : start + _ROWS].astype(np.float64)
             table[start : start + _ROWS] = np.where(np.isnan(scores), costs.top, costs.of_best(scores))
-        tails = table[:, -1] if table.shape[1] == CAP else np.full(len(table), costs.top)
+        tails = table[:, -1] if best.scores.shape[1] == CAP else np.full(len(table), costs.top)
         return cls(best.jobs, table, tails.astype(np.float32))
 
 
@@ -63,7 +63,8 @@ def price_transport(
     rows: Shards[CostRows], mass: Floats, epsilon: float, top_cost: float, tolerance: float = TOLERANCE
 ) -> Pricing:
     """`mass` is the job marginal up to a factor. A job without any leaves the problem, at a price of 0."""
-    prices, sweeps, error = np.zeros(len(mass)), 0, 0.0
+    prices: Floats = np.zeros(len(mass))
+    sweeps, error = 0, 0.0
     if mass.any():
         stages = int(np.ceil(np.log(max(DIRECT_EPSILON * top_cost / epsilon, 1)) / np.log(3)))
         for stage in range(stages, -1, -1):

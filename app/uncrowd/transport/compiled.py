@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from uncrowd.transport.ties import GUMBEL, MULTIPLIERS, QUANTILE_BITS
 
@@ -26,6 +27,11 @@ def step(function: Function) -> Function:
 def unordered_kernel(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, and so be vectorised."""
     return numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
+
+
+def plain(array: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """Contiguous and writable, since any other layout would compile a kernel again."""
+    return np.require(array, dtype, ["C", "W"])
 
 
 @step

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
-from uncrowd.transport.compiled import LOWEST_KEY, gumbel_of, kernel, pair_draw, sort_key, step
+from uncrowd.transport.compiled import LOWEST_KEY, gumbel_of, kernel, pair_draw, plain, sort_key, step
 from uncrowd.transport.ties import GUMBEL
 
 _GUMBEL_RANGE = GUMBEL[-1] - GUMBEL[0]
@@ -32,22 +32,22 @@ def pick_best(
     """
     columns = np.full((len(scores), min(count, scores.shape[1])), -1, np.int32)
     if columns.size:
-        terms = (np.require(term, np.float32, "CW") for term in (scores, origins, prices, weights))
-        _pick(*terms, np.float32(tie_scale), allowed, seekers, seeker_keys, job_keys, columns)
+        scores, origins, prices, weights = (plain(term, np.float32) for term in (scores, origins, prices, weights))
+        _pick(scores, origins, prices, weights, np.float32(tie_scale), allowed, seekers, seeker_keys, job_keys, columns)
     return columns
 
 
 def take(table: NDArray[Any], columns: Ints, missing: float) -> NDArray[Any]:
     """Each row's own columns, with `missing` at a -1."""
     taken, bits = np.full(columns.shape, missing, table.dtype), f"u{table.itemsize}"
-    _take(np.require(table, requirements="CW").view(bits), np.require(columns, np.int32, "CW"), taken.view(bits))
+    _take(plain(table).view(bits), plain(columns, np.int32), taken.view(bits))
     return taken
 
 
 def identify(columns: Ints, seeker_keys: Keys, jobs: Ints, job_keys: Keys) -> tuple[Ints, Ints]:
     """The job and the draw of each picked column; -1 and 0 at a -1."""
     found, draws = np.full(columns.shape, -1, np.int32), np.zeros(columns.shape, np.uint32)
-    _identify(np.require(columns, np.int32, "CW"), seeker_keys, jobs, job_keys, found, draws)
+    _identify(plain(columns, np.int32), seeker_keys, jobs, job_keys, found, draws)
     return found, draws
 
 

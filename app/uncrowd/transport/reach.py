@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
-from uncrowd.transport.compiled import kernel, pair_draw, sort_key, step
+from uncrowd.transport.compiled import kernel, pair_draw, plain, sort_key, step
 
 LEAST_SLOTS_PER_JOB = 2
 """With fewer slots than this for each job, showing them all would crowd out what the seekers came for."""
@@ -63,8 +63,8 @@ class Offers:
         """Take in one block of scores."""
         dearest = self.dearest[jobs]
         _consider(
-            np.require(scores, requirements="CW"),
-            np.require(allowed, requirements="CW"),
+            plain(scores),
+            plain(allowed),
             terms.bars[seekers].astype(scores.dtype),
             (1 / terms.relevance[seekers]).astype(scores.dtype),
             terms.room[seekers].astype(np.float32),
@@ -155,7 +155,7 @@ def _consider(
 
 @step
 def _insert(
-    keys: Ints, seekers: Ints, scores: Floats, start: int, end: int, key: int, seeker: int, score: float
+    keys: Ints, seekers: Ints, scores: Floats, start: int, end: int, key: np.int64, seeker: int, score: float
 ) -> None:
     place = end - 1
     if key < keys[place]:

@@ -135,7 +135,7 @@ def _sort_front(keys: Ints, line: Ints, related: int, count: int) -> None:
         column = line[place]
         key = keys[column]
         if key > bar:
-            at = min(place, last)
+            at = np.uint64(min(np.uint64(place), last))
             line[place] = line[at]
             while at and keys[line[at - one]] < key:
                 line[at] = line[at - one]
