@@ -53,6 +53,18 @@ def test_a_mention_in_the_description_raises_a_related_job_but_relates_none():
     assert np.isnan(found[2:]).all()
 
 
+def test_one_stray_word_relates_nothing():
+    clerk = {"title": "office administrator", "skills": ["diary management", "minute taking", "data entry"]}
+    teacher = {"title": "primary teacher", "skills": ["classroom management", "lesson planning", "phonics"]}
+    assert np.isfinite(scores(clerk, clerk, teacher)).tolist() == [True, False]
+
+
+def test_a_title_relates_a_long_profile_to_a_long_ad():
+    first, second = ([f"skill{number}" for number in range(start, start + 30)] for start in (0, 30))
+    found = scores({"title": "nurse", "skills": first}, {"title": "nurse", "skills": second}, {"skills": first})
+    assert np.isfinite(found).all()
+
+
 def test_a_description_stands_in_for_a_missing_headline():
     assert np.isfinite(scores({"description": "Ten years as nurse"}, {"title": "nurse"})[0])
     assert np.isfinite(scores({"title": "nurse"}, {"description": "We need a nurse"})[0])

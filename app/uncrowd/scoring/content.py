@@ -19,6 +19,7 @@ from uncrowd.scoring.matrices import (
     only_related,
     only_rows,
     prune,
+    row_maxima,
     row_norms,
     scale_rows,
     unit_rows,
@@ -31,6 +32,7 @@ HEADLINE: tuple[Evidence, ...] = ("title", "skills", "occupation")
 FIELDS: tuple[Evidence, ...] = (*HEADLINE, "description")
 TITLE_WEIGHT = 1.5
 DESCRIPTION_TERMS = 64
+STRAY_COSINE = 0.1  # what "diary management" and "classroom management" give, among a few other skills
 
 # A point is about a factor of e in the odds, as it is in the graph's scores.
 HEADLINE_POINTS = 7.0  # for the same title, skills and occupation
@@ -42,7 +44,7 @@ UNKNOWN_KM = 15.0  # a remote job, or one at an unknown distance, counts as an o
 
 @dataclass(frozen=True)
 class Content(Scorer):
-    """Two records are related if their headlines share a term. A description stands in for a missing headline."""
+    """Records are related if their headlines share more than a stray word. A description stands in for a headline."""
 
     name = "content"
     unrelated_score = -DISTANCE_POINTS
@@ -67,7 +69,7 @@ class Content(Scorer):
         headline = _total(fields.values())
         # Terms that no ad uses stay out of the norm, or skills that the two sides name differently would mute the rest.
         in_ads = with_values(headline, headline.data * (headline.indices < len(self.vocabulary.keys)))
-        scales = weights * inverse(np.maximum(row_norms(in_ads), headline.max(axis=1).toarray()))
+        scales = weights * inverse(np.maximum(row_norms(in_ads), row_maxima(headline)))
         return Encoding(
             {
                 **{field: scale_rows(terms, scales) for field, terms in fields.items()},
@@ -92,6 +94,7 @@ class Content(Scorer):
         points = distance_points(seekers["place"], jobs["place"])
         points += relation
         points += description_points(seekers, jobs)
+        relation *= relation >= _least_relation(seekers["headline"])[:, None]
         return points, relation
 
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
@@ -110,6 +113,11 @@ class Content(Scorer):
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(Vocabulary(**state))
+
+
+def _least_relation(headlines: Sparse) -> Floats:
+    """A long headline has a small cosine even with the right job, so less is asked of it."""
+    return HEADLINE_POINTS * np.minimum(row_maxima(headlines) / 4, STRAY_COSINE)
 
 
 def distance_points(seekers: Floats, jobs: Floats) -> Floats:

@@ -54,6 +54,13 @@ def row_norms(matrix: Sparse) -> Floats:
     return np.sqrt(np.bincount(owners(matrix), matrix.data**2, matrix.shape[0]), dtype=np.float32)
 
 
+def row_maxima(matrix: Sparse) -> Floats:
+    """Of the stored values; 0 for an empty row."""
+    maxima, filled = np.zeros(matrix.shape[0], np.float32), np.diff(matrix.indptr) > 0
+    maxima[filled] = np.maximum.reduceat(matrix.data, matrix.indptr[:-1][filled])
+    return maxima
+
+
 def unit_rows(matrix: Sparse) -> Sparse:
     return scale_rows(matrix, inverse(row_norms(matrix)))
 
