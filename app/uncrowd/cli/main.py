@@ -1,5 +1,7 @@
 """Finds the command that was asked for, runs it, and turns failures into exit statuses."""
 
+import atexit
+import gc
 import io
 import keyword
 import sys
@@ -21,6 +23,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a character of an id
     show_logs()
+    # Collecting garbage among the libraries' objects, as they load and at exit, costs a short command half a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         # Only the command that runs is imported: `plan` should not wait for the web framework.
         _build_app([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)(arguments, prog_name="uncrowd")

@@ -11,10 +11,11 @@ from uncrowd.market.eligibility import eligible
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
+from uncrowd.planning.clustering import promising_jobs
 from uncrowd.planning.tiles import Cluster, Tile, pieces
 from uncrowd.scoring.scorer import Encoding
 
-BLOCK_PAIRS = 2_000_000
+BLOCK_PAIRS = 4_000_000  # fewer would suit the cache, but each block costs a millisecond of Python
 BLOCK_SEEKERS = 32  # at least, however many jobs there are
 
 
@@ -102,19 +103,28 @@ class Shard:
 
     def blocks(self, search: Search) -> Iterator[Block]:
         wanted = self.jobs.available(self.market.now) & (True if search.jobs is None else search.jobs)
+        clusters = []
         for tile in self.tiles:
             if not len(rows := tile.rows[search.includes(self.seeker_keys[tile.rows])]):
                 continue
-            jobs = np.flatnonzero(wanted & tile.within_reach(self.market.seekers, self.jobs))
-            if isinstance(tile, Cluster) and search.breadth and search.breadth < len(jobs):
-                yield from self._pruned(rows, jobs, self._promising(tile, jobs, search.breadth, search.prices))
+            if isinstance(tile, Cluster):
+                clusters.append(replace(tile, rows=rows))
             else:
-                yield from self._scored(rows, jobs)
+                yield from self._scored(
+                    rows, np.flatnonzero(wanted & tile.within_reach(self.market.seekers, self.jobs))
+                )
+        if clusters:
+            yield from self._clustered(clusters, wanted, search)
 
-    def _promising(self, tile: Cluster, jobs: Ints, breadth: int, prices: tuple[Floats, ...]) -> Ints:
-        scores = np.nan_to_num((self.job_encoding["vector"] @ tile.centroid)[jobs], copy=False, nan=-np.inf)
-        best = [np.argpartition(scores - charged[jobs], -breadth)[-breadth:] for charged in prices]
-        return jobs[np.unique(best)]
+    def _clustered(self, clusters: list[Cluster], wanted: Mask, search: Search) -> Iterator[Block]:
+        jobs = np.flatnonzero(wanted)
+        if not search.breadth or search.breadth >= len(jobs):
+            yield from self._scored(np.concatenate([cluster.rows for cluster in clusters]), jobs)
+            return
+        vectors = self.job_encoding["vector"]
+        found = promising_jobs(clusters, vectors, self.jobs.keys, wanted, search.breadth, search.prices)
+        for cluster, promising in zip(clusters, found, strict=True):
+            yield from self._pruned(cluster.rows, jobs, promising)
 
     def _pruned(self, rows: Ints, jobs: Ints, promising: Ints) -> Iterator[Block]:
         """A seeker whose own limits rule out most of the promising jobs is scored against all."""

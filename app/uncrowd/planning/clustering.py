@@ -1,9 +1,14 @@
 """Clustering seekers' vectors, for markets too large to score every pair."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints
+from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.planning.tiles import TILE_SEEKERS, Cluster, Tile, grouped
+from uncrowd.transport.picking import pick_best
+
+CENTROIDS_AT_ONCE = 16
 
 
 def clusters(vectors: Floats, rows: Ints) -> list[Tile]:
@@ -15,3 +20,18 @@ def clusters(vectors: Floats, rows: Ints) -> list[Tile]:
     means.train(vectors)
     (_, labels), centroids = means.assign(vectors), np.asarray(means.centroids)
     return [Cluster(piece, centroids[label]) for label, piece in grouped(rows, labels, 4 * TILE_SEEKERS)]
+
+
+def promising_jobs(
+    groups: list[Cluster], vectors: Floats, job_keys: Keys, wanted: Mask, breadth: int, prices: Sequence[Floats]
+) -> Iterator[Ints]:
+    """For each cluster, the wanted jobs that are among its centroid's best `breadth` at any of these prices."""
+    for start in range(0, len(groups), CENTROIDS_AT_ONCE):
+        scores = np.array([group.centroid for group in groups[start : start + CENTROIDS_AT_ONCE]]) @ vectors.T
+        ones, found = np.ones(len(scores)), np.zeros(scores.shape, bool)
+        for charged in prices:
+            left = np.tile(wanted, (len(scores), 1))
+            terms = {"origins": 0 * ones, "prices": charged, "weights": ones}
+            pick_best(scores, left, ones > 0, ones.astype(np.uint64), job_keys, breadth, tie_scale=0, **terms)
+            found |= left != wanted
+        yield from map(np.flatnonzero, found)

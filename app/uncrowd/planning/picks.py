@@ -1,8 +1,6 @@
 """Gathering, from one block of scores, the jobs that could reach each seeker's list."""
 
-from copy import copy
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
@@ -16,6 +14,9 @@ from uncrowd.transport.picking import identify, pick_best, take
 from uncrowd.transport.selection import choose
 from uncrowd.transport.shortlist import Shortlist
 
+EVERYONE = slice(None)
+ORIGIN_SAMPLE = 12
+
 
 class Picks:
     """Columns of a block, in one pick after another. No job is picked twice for a seeker."""
@@ -28,25 +29,23 @@ class Picks:
         self.unfinished = np.ones(len(block.seekers), bool)  # the seekers who may have related jobs left
         self._picked = np.empty((len(block.seekers), 0), np.int32)
 
-    @property
-    def columns(self) -> Ints:
+    def columns(self, seekers: Mask | slice = EVERYONE) -> Ints:
         """(seekers, width), padded at the end with -1."""
-        has_gaps = (np.diff((self._picked >= 0).view(np.int8)) > 0).any()
-        return -np.sort(-self._picked) if has_gaps else self._picked
-
-    def only(self, seekers: Mask) -> Self:
-        some = copy(self)
-        some.block, some.scores, some.left = self.block.only(seekers), self.scores[seekers], self.left[seekers]
-        some.unfinished, some._picked = self.unfinished[seekers], self._picked[seekers]
-        return some
+        picked = self._picked[seekers]
+        has_gaps = (np.diff((picked >= 0).view(np.int8)) > 0).any()
+        return -np.sort(-picked) if has_gaps else picked
 
     def add(
         self, count: int, prices: Floats | None = None, weights: Floats | None = None, scores: Floats | None = None
     ) -> None:
-        """The best `count` that are left; and more where so few employers share them that a list would be short."""
+        """The best `count` that are left; and more where so few employers share them that a list would be short.
+
+        With weights, only the seekers pick whose weight is below 1.
+        """
+        picking = self.unfinished & (True if weights is None else weights < 1)
         scores = self.scores if scores is None else scores
-        # The least score picked so far is taken off first, or float32 could round a small price away.
-        origins = take(scores, self._picked, np.inf).min(axis=1, initial=np.inf)
+        # One of the lower scores picked so far is taken off first, or float32 could round a small price away.
+        origins = take(scores, self._picked[:, :ORIGIN_SAMPLE], np.inf).min(axis=1, initial=np.inf)
         origins[origins == np.inf] = 0
 
         def pick(seekers: Mask, count: int, allowed: Mask) -> Ints:
@@ -60,27 +59,25 @@ class Picks:
             self._picked = np.hstack([self._picked, picked])
             return picked
 
-        if not self.unfinished.any():
+        if not picking.any():
             return
-        picked = pick(self.unfinished, count, self.left)
-        self.unfinished &= (picked >= 0).sum(axis=1) == count
-        lacking = self.unfinished & bool(self._rule.employer_limit and self._employers.any())
+        picked = pick(picking, count, self.left)
+        self.unfinished &= ~picking | ((picked >= 0).sum(axis=1) == count)
+        lacking = picking & self.unfinished & bool(self._rule.employer_limit and self._employers.any())
         while lacking.any() and (lacking := lacking & self._too_few_employers(picked)).any():
             more = pick(lacking, self._rule.k, self.left & self._has_room(picked))
             self.left[np.nonzero(more >= 0)[0], more[more >= 0]] = False
             picked, lacking = np.hstack([picked, more]), lacking & (more[:, -1] >= 0)
 
-    def shortlist(self) -> tuple[Shortlist, Floats, Ints]:
+    def shortlist(self, seekers: Mask | slice = EVERYONE) -> tuple[Shortlist, Floats, Ints]:
         """All that was picked, its scores, and the columns of the greedy list in it."""
         block, k = self.block, self._rule.k
-        columns = padded(self.columns, k, -1)
-        scores = take(block.scores, columns, np.nan)
+        columns, keys = padded(self.columns(seekers), k, -1), block.seeker_keys[seekers]
+        scores = take(block.scores, columns, np.nan, rows=np.arange(len(block.scores))[seekers])
         origins, references = anchors(scores, k)
-        jobs, draws = identify(columns, block.seeker_keys, block.jobs, self._job_keys)
+        jobs, draws = identify(columns, keys, block.jobs, self._job_keys)
         unknown = np.zeros(len(columns))
-        bare = Shortlist(
-            block.seeker_keys, jobs, gains(scores, origins), draws, origins, unknown, unknown, self._jobs.employers
-        )
+        bare = Shortlist(keys, jobs, gains(scores, origins), draws, origins, unknown, unknown, self._jobs.employers)
         greedy = choose(bare, Rule(k, self._rule.employer_limit))
         relevance = greedy.gains - (greedy.columns >= 0).sum(axis=1) * gains(references[:, None], origins, float)[:, 0]
         return replace(bare, greedy_gains=greedy.gains, relevance=relevance), scores, greedy.columns

@@ -9,7 +9,7 @@ import numpy as np
 from uncrowd.arrays import Floats, Ints, Mask, padded
 from uncrowd.market.jobs import Jobs
 from uncrowd.planning.blocks import Block, Search, Source
-from uncrowd.planning.picks import Picks
+from uncrowd.planning.picks import EVERYONE, Picks
 from uncrowd.transport.costs import CAP
 from uncrowd.transport.listing import Rule, fill, reference_depth
 from uncrowd.transport.picking import take
@@ -46,8 +46,9 @@ def shortlist(source: Source, search: Search, rule: Rule, prices: Floats | None,
 
 
 def note_related(block: Block, related: Mask) -> None:
-    unseen = np.flatnonzero(~related[block.jobs])
-    related[block.jobs[unseen]] = (block.allowed[:, unseen] & np.isfinite(block.scores[:, unseen])).any(axis=0)
+    for rows in slice(1), EVERYONE:  # the first seeker often settles it for every job
+        unseen = np.flatnonzero(~related[block.jobs])
+        related[block.jobs[unseen]] = (block.allowed[rows, unseen] & np.isfinite(block.scores[rows, unseen])).any(0)
 
 
 def _shortlist_block(
@@ -64,21 +65,22 @@ def _shortlist_block(
 
     if (protected := picks.unfinished & (weights < 1)).any():
         # Their lists lie between the best by score and the best by value, in jobs that neither pick may have.
-        again = picks.only(protected)
-        again.add(width - rule.k, prices, weights[protected])
-        better, _ = _narrow(again, rule, prices, width, related)
+        picks.add(width - rule.k, prices, weights)
+        better, _ = _narrow(picks, rule, prices, width, related, protected)
         for name in ("jobs", "gains", "draws", "scores"):
             getattr(narrow, name)[protected] = getattr(better, name)
     _fill(narrow, picks, jobs, rule)
     return narrow
 
 
-def _narrow(picks: Picks, rule: Rule, prices: Floats, width: int, related: Mask) -> tuple[Shortlisted, Floats]:
+def _narrow(
+    picks: Picks, rule: Rule, prices: Floats, width: int, related: Mask, seekers: Mask | slice = EVERYONE
+) -> tuple[Shortlisted, Floats]:
     """The first in line of all that was picked, and the weight that the floor leaves to prices."""
-    wide, scores, greedy = picks.shortlist()
+    wide, scores, greedy = picks.shortlist(seekers)
     wide = replace(wide, gains=rule.costs.utilities(scores)) if rule.costs else wide
     choice = choose(wide, rule, prices)
-    line, complete = standings(wide, rule, prices, choice), ~picks.unfinished
+    line, complete = standings(wide, rule, prices, choice), ~picks.unfinished[seekers]
     if line.shape[1] > width:
         _move_up(line, greedy, width - rule.k)  # the floor may fall back on the greedy list
         complete &= wide.jobs[:, width] < 0
@@ -88,7 +90,7 @@ def _narrow(picks: Picks, rule: Rule, prices: Floats, width: int, related: Mask)
     )
     return Shortlisted(
         **vars(narrow),
-        rows=picks.block.seekers,
+        rows=picks.block.seekers[seekers],
         scores=take(scores, kept, np.nan),
         greedy=take(wide.jobs, greedy, -1),
         complete=complete,

@@ -57,7 +57,7 @@ def _best_scores(source: Source, search: Search, width: int) -> _Best:
         note_related(block, related)
         picks = Picks(block, source.jobs, Rule(1))
         picks.add(width)
-        columns = padded(picks.columns, max(width, 1), -1)
+        columns = padded(picks.columns(), max(width, 1), -1)
         picked = take(block.scores, columns, -np.inf)
         order = np.argsort(-picked, axis=1)[columns[:, 0] >= 0]
         columns, picked = (np.take_along_axis(table[columns[:, 0] >= 0], order, 1) for table in (columns, picked))

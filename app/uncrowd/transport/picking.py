@@ -37,10 +37,11 @@ def pick_best(
     return columns
 
 
-def take(table: NDArray[Any], columns: Ints, missing: float) -> NDArray[Any]:
-    """Each row's own columns, with `missing` at a -1."""
+def take(table: NDArray[Any], columns: Ints, missing: float, rows: Ints | None = None) -> NDArray[Any]:
+    """The own columns of each row, or of each of those given, with `missing` at a -1."""
+    rows = np.arange(len(table)) if rows is None else rows
     taken, bits = np.full(columns.shape, missing, table.dtype), f"u{table.itemsize}"
-    _take(plain(table).view(bits), plain(columns, np.int32), taken.view(bits))
+    _take(plain(table).view(bits), plain(rows, np.int64), plain(columns, np.int32), taken.view(bits))
     return taken
 
 
@@ -52,11 +53,11 @@ def identify(columns: Ints, seeker_keys: Keys, jobs: Ints, job_keys: Keys) -> tu
 
 
 @kernel
-def _take(table: Ints, columns: Ints, taken: Ints) -> None:
+def _take(table: Ints, rows: Ints, columns: Ints, taken: Ints) -> None:
     for row in range(len(columns)):
         for place in range(columns.shape[1]):
             if columns[row, place] >= 0:
-                taken[row, place] = table[row, columns[row, place]]
+                taken[row, place] = table[rows[row], columns[row, place]]
 
 
 @kernel
@@ -88,11 +89,12 @@ def _pick(
     jobs, count = scores.shape[1], picked.shape[1]
     maxima = np.empty(min(jobs, 64 * int(np.sqrt(jobs * count) / 64 + 1)), np.float32)
     groups, columns, keys = np.empty(len(maxima), np.uint32), np.empty(jobs + 1, np.uint32), np.empty(jobs, np.int64)
+    values = np.full(jobs + len(maxima), -np.inf, np.float32)
     for seeker in range(len(scores)):
         if not seekers[seeker]:
             continue
         row, open_to, origin, weight = scores[seeker], allowed[seeker], origins[seeker], weights[seeker]
-        _group_maxima(row, open_to, origin, prices, weight, maxima)
+        _group_maxima(row, open_to, origin, prices, weight, values, maxima)
         bar = max(_bar(maxima, count) - weight * tie_scale * _GUMBEL_RANGE, _LOWEST)
 
         hopeful = 0
@@ -103,10 +105,8 @@ def _pick(
         for start in range(0, jobs, len(maxima)):
             for place in range(hopeful):
                 column = np.uint32(start + groups[place])
-                if column >= jobs:
-                    break
                 columns[np.uint64(found)] = column
-                found += open_to[column] & (row[column] - origin - weight * prices[column] >= bar)
+                found += values[column] >= bar
 
         for place in range(found):
             column = columns[place]
@@ -118,15 +118,15 @@ def _pick(
 
 @step
 def _group_maxima(
-    row: Floats, allowed: Mask, origin: np.float32, prices: Floats, weight: np.float32, maxima: Floats
+    row: Floats, allowed: Mask, origin: np.float32, prices: Floats, weight: np.float32, values: Floats, maxima: Floats
 ) -> None:
     maxima[:] = -np.inf
     for start in range(0, len(row), len(maxima)):
         end = start + len(maxima)
-        scores, open_to, charged = row[start:end], allowed[start:end], prices[start:end]
+        scores, open_to, charged, kept = row[start:end], allowed[start:end], prices[start:end], values[start:end]
         for group in range(len(scores)):
             value = scores[group] - origin - weight * charged[group]
-            value = value if open_to[group] else np.float32(-np.inf)
+            kept[group] = value = value if open_to[group] else np.float32(-np.inf)
             maxima[group] = value if value > maxima[group] else maxima[group]
 
 
