@@ -1,4 +1,4 @@
-"""Anderson acceleration of a fixed-point iteration that climbs a concave objective."""
+"""Two ways to speed up a fixed-point iteration that climbs a concave objective."""
 
 from collections import deque
 
@@ -8,6 +8,21 @@ from uncrowd.arrays import Floats
 
 MEMORY = 8
 MAX_LEAP = 20.0  # how far any coordinate may be thrown beyond the plain step
+CARRIED = 0.9
+
+
+class Momentum:
+    """Nesterov's, except that a coordinate stops as soon as it has overshot."""
+
+    def __init__(self) -> None:
+        self._plain_steps: list[Floats] = []
+
+    def next(self, point: Floats, residual: Floats) -> Floats:
+        self._plain_steps = [*self._plain_steps[-2:], step := point + residual]
+        if len(self._plain_steps) < 3:  # the first steps are large, and say little about those to come
+            return step
+        velocity = step - self._plain_steps[-2]
+        return step + CARRIED * velocity * (velocity * residual > 0)
 
 
 class Anderson:

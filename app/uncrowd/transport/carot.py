@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints
-from uncrowd.transport.acceleration import Anderson
-from uncrowd.transport.compiled import unordered_kernel
+from uncrowd.transport.acceleration import Anderson, Momentum
+from uncrowd.transport.compiled import kernel
 from uncrowd.transport.costs import CAP, Costs
 from uncrowd.transport.shortlist import Pricing, Shards
 
@@ -24,6 +24,7 @@ DIRECT_EPSILON = 0.01  # as a share of the top cost; a smaller ε is approached 
 _ROWS = 64  # at a time, so that temporaries stay in the cache
 _HEADROOM = 80.0  # a row's largest entry is e^80, which leaves float32 room for entries e^160 times smaller
 _MAX_DRIFT = 120.0  # of log β, before it must be absorbed into the kernel
+_NEAR, _MOMENTUM_SWEEPS = 0.01, 60  # momentum is quicker far from the answer, but only Anderson is sure to arrive
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class BestScores:
 class CostRows:
     jobs: Ints
     costs: Floats  # (seekers, width) float32, padded with the tail
+    lengths: Ints  # (seekers,) how many of the costs are below the tail
     tails: Floats  # (seekers,) the cost of every other job
 
     @classmethod
@@ -46,8 +48,8 @@ class CostRows:
         for start in range(0, len(table), _ROWS):
             scores = best.scores[start : start + _ROWS].astype(np.float64)
             table[start : start + _ROWS] = np.where(np.isnan(scores), costs.top, costs.of_best(scores))
-        tails = table[:, -1] if best.scores.shape[1] == CAP else np.full(len(table), costs.top)
-        return cls(best.jobs, table, tails.astype(np.float32))
+        tails = table[:, -1].copy() if best.scores.shape[1] == CAP else np.full(len(table), costs.top, np.float32)
+        return cls(best.jobs, table, np.count_nonzero(table < tails[:, None], axis=1), tails)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class _Kernel:
 
     jobs: Ints
     excess: Floats
+    lengths: Ints
     tails: Floats  # float64, since it may be far smaller than the excess and still be all that a job gets
 
 
@@ -88,17 +91,19 @@ def _sinkhorn(
 
     best, least_error, sweeps = log_beta, np.inf, 0
     while least_error > tolerance and sweeps < MAX_SWEEPS:
-        absorbed, anderson = log_beta - log_beta.max(), Anderson(np.sqrt(target))
-        kernel, log_beta = rows.derive(_absorb, spread(absorbed, -np.inf), epsilon), absorbed
+        absorbed, momentum, anderson = log_beta - log_beta.max(), Momentum(), Anderson(np.sqrt(target))
+        shards, log_beta = rows.derive(_absorb, spread(absorbed, -np.inf), epsilon), absorbed
         while least_error > tolerance and sweeps < MAX_SWEEPS and np.ptp(drift := log_beta - absorbed) <= _MAX_DRIFT:
             scaling, tail_scaling = np.exp(drift - drift.max()), np.exp(log_beta - drift.max())
-            parts = kernel.collect(_sweep, spread(scaling), float(tail_scaling.sum()))
+            parts = shards.collect(_sweep, spread(scaling), float(tail_scaling.sum()))
             sums, tail_sum, log_row_sums, seekers = (sum(column[1:], column[0]) for column in zip(*parts, strict=True))
             loads, sweeps = (sums[live] * scaling + tail_sum * tail_scaling) / seekers, sweeps + 1
             if (error := float(np.abs(loads - target).sum())) < least_error:
                 best, least_error = log_beta, error
             dual = target @ (drift - drift.max()) - log_row_sums / seekers
-            log_beta = anderson.next(log_beta, np.log(target / np.maximum(loads, 1e-30 * target)), dual)
+            residual = np.log(target / np.maximum(loads, 1e-30 * target))
+            far = least_error > _NEAR and sweeps <= _MOMENTUM_SWEEPS
+            log_beta = momentum.next(log_beta, residual) if far else anderson.next(log_beta, residual, dual)
     return spread(-epsilon * (best - target @ best)), least_error, sweeps
 
 
@@ -113,22 +118,27 @@ def _absorb(rows: CostRows, log_beta: Floats, epsilon: float) -> _Kernel:
         exponents = np.maximum(exponents - shifts[:, None], -_HEADROOM, dtype=np.float32)
         excess[some] = np.exp(exponents) * -np.expm1(-savings) * (exponents > -_HEADROOM)
         tails[some] = np.exp(-shifts.astype(np.float64))
-    return _Kernel(rows.jobs, excess, tails)
+    return _Kernel(rows.jobs, excess, rows.lengths, tails)
 
 
-def _sweep(kernel: _Kernel, scaling: Floats, tail_scaling: float) -> tuple[Floats, float, float, int]:
-    sums, row_sums = np.zeros(len(scaling)), kernel.tails * tail_scaling
-    _spread_rows(kernel.jobs, kernel.excess, scaling, row_sums, sums)
-    return sums, float((kernel.tails / row_sums).sum()), float(np.log(row_sums).sum()), len(row_sums)
+def _sweep(rows: _Kernel, scaling: Floats, tail_scaling: float) -> tuple[Floats, float, float, int]:
+    sums, row_sums = np.zeros(len(scaling)), rows.tails * tail_scaling
+    _spread_rows(rows.jobs, rows.excess, rows.lengths, scaling, row_sums, sums)
+    return sums, float((rows.tails / row_sums).sum()), float(np.log(row_sums).sum()), len(row_sums)
 
 
-@unordered_kernel
-def _spread_rows(jobs: Ints, excess: Floats, scaling: Floats, row_sums: Floats, sums: Floats) -> None:
+@kernel
+def _spread_rows(jobs: Ints, excess: Floats, lengths: Ints, scaling: Floats, row_sums: Floats, sums: Floats) -> None:
     """Complete each row's sum and add the normalised row to the jobs' sums, while the row is still in the cache."""
-    for seeker in range(len(jobs)):
-        row, values, total = jobs[seeker], excess[seeker], row_sums[seeker]
-        for place in range(len(row)):
-            total += values[place] * scaling[row[place]]
-        row_sums[seeker], share = total, 1 / total
+    for seeker, length in enumerate(lengths):
+        row, values = jobs[seeker, :length], excess[seeker, :length]
+        # Two running sums wait less than one. Vectorised, this is slower: gather instructions are.
+        half = length // 2
+        upper_row, upper_values = row[length - half :], values[length - half :]
+        lower, upper = row_sums[seeker], values[half] * scaling[row[half]] if length % 2 else 0.0
+        for place in range(half):
+            lower += values[place] * scaling[row[place]]
+            upper += upper_values[place] * scaling[upper_row[place]]
+        row_sums[seeker], share = lower + upper, 1 / (lower + upper)
         for place in range(len(row)):
             sums[row[place]] += share * values[place]

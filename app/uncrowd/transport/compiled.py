@@ -24,11 +24,6 @@ def step(function: Function) -> Function:
     return numba.njit(error_model="numpy", **options)(function)
 
 
-def unordered_kernel(function: Function) -> Function:
-    """A kernel whose sums may be taken in any order, and so be vectorised."""
-    return numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
-
-
 def plain(array: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """Contiguous and writable, since any other layout would compile a kernel again."""
     return np.require(array, dtype, ["C", "W"])
