@@ -52,7 +52,7 @@ def test_the_plan_in_blocks_is_the_closed_form(monkeypatch):
     weights, seekers, jobs = small_problem()
     kernel, mass = np.exp(seekers @ jobs.T / 0.1), weights.toarray()[:, :-1]
     plan = np.maximum(kernel * mass.sum(0) / kernel.sum(0), kernel * (mass.sum(1) / kernel.sum(1))[:, None])
-    blocks = [shares for _, shares in prorec.relaxed_plan(weights, seekers, jobs, Denoising())]
+    blocks = [shares for _, shares in prorec.relaxed_plan(weights, seekers, jobs, Denoising(gamma=0.1))]
     assert len(blocks) == 4
     assert np.vstack(blocks) == pytest.approx(plan / plan.sum(axis=1, keepdims=True))
 

@@ -98,7 +98,11 @@ def test_a_misspelt_attribute_is_refused():
 
 
 def test_boosted_relates_a_seeker_to_the_shortlist_alone():
-    assert np.isfinite(all_scores(trained("boosted").scorer, trade_market())).sum(axis=1).tolist() == [100] * 400
+    scorer = trained("boosted").scorer
+    listed, related = (np.isfinite(all_scores(each, trade_market())) for each in (scorer, scorer.features.blend))
+    assert related.sum(axis=1).max() > 100
+    assert not (listed & ~related).any()
+    np.testing.assert_array_equal(listed.sum(axis=1), related.sum(axis=1).clip(max=100))
 
 
 def test_boosted_stops_when_validation_stops_improving():

@@ -1,4 +1,4 @@
-"""CAROT's gradient-boosted trees, which re-rank the blend's best jobs on features of the pair."""
+"""CAROT's gradient-boosted trees, which re-rank a shortlist on features of the pair."""
 
 from dataclasses import dataclass, replace
 from typing import Self

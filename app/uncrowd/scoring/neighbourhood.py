@@ -8,6 +8,7 @@ import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
 from uncrowd.market.ragged import Ragged
+from uncrowd.scoring.embedding import embed_jobs
 from uncrowd.scoring.graph import co_applications, follow
 from uncrowd.scoring.matrices import (
     Sparse,
@@ -20,12 +21,8 @@ from uncrowd.scoring.matrices import (
     values_at,
 )
 from uncrowd.scoring.scorer import State, nest, nested
-from uncrowd.transport.ties import pair_hash
 
 WALK_WIDTH = 150
-EMBEDDING_BUDGET = 8_000_000
-LEAST_RANK, MOST_RANK = 16, 192
-POWER_ITERATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,8 @@ class Neighbourhood:
 
     popularity: Floats
     activity: Floats  # the mean log weight of the job's seekers
-    embeddings: Floats  # of unit length
+    directions: Floats  # each embedding at unit length
+    lengths: Floats
     shared: Sparse  # the seekers that two jobs have in common
     damped: Sparse  # the same, with each seeker counting as 1 / their weight
 
@@ -42,21 +40,27 @@ class Neighbourhood:
     def fit(cls, events: Sparse, job_keys: Keys) -> Self:
         popularity, seekers = events.sum(axis=0), events.sum(axis=1)
         activity = events.T @ np.log1p(seekers) * inverse(popularity)
-        normalised = scale_columns(scale_rows(events, inverse(seekers, 0.5)), inverse(popularity, 0.5))
+        lengths = np.linalg.norm(embeddings := embed_jobs(events, job_keys), axis=1)
         shared, damped = (co_applications(events, power).sorted_indices() for power in (0, 1))
-        return cls(popularity, activity, _embed(normalised, job_keys), shared, damped)
+        return cls(popularity, activity, embeddings * inverse(lengths)[:, None], lengths, shared, damped)
+
+    def affinities(self, history: Sparse, columns: Ints) -> Floats:
+        """(seekers, jobs): the cosine of the job's embedding with the mean of those that the seeker chose."""
+        taste = history @ self.directions
+        return taste * inverse(np.linalg.norm(taste, axis=1))[:, None] @ self.directions[columns].T
 
     def features(self, history: Sparse, columns: Ints, rows: Ints, places: Ints) -> dict[str, Floats]:
         """Of the pairs (history[rows], columns[places])."""
         jobs, weight = columns[places], history.sum(axis=1)
-        taste = history @ self.embeddings
-        taste *= inverse(np.linalg.norm(taste, axis=1))[:, None]
+        affinity = self.affinities(history, columns)[rows, places]
         features = {
             "popularity": self.popularity[jobs],
             "applicants' activity": self.activity[jobs],
             "history weight": weight[rows],
             "history popularity": (history @ self.popularity * inverse(weight))[rows],
-            "embedding cosine": np.einsum("pr,pr->p", taste[rows], self.embeddings[jobs]),
+            "embedding cosine": affinity,
+            "embedding product": affinity * self.lengths[jobs],
+            "history coherence": (np.linalg.norm(history @ self.directions, axis=1) * inverse(weight))[rows],
         }
         walk = scale_rows(scale_columns(history, self._roots), inverse(weight, 0.5))
         for steps in (2, 3):
@@ -96,27 +100,10 @@ class Neighbourhood:
         return scale_columns(scale_rows(self.damped, self._roots), self._roots)
 
     def state(self) -> State:
-        arrays = {"popularity": self.popularity, "activity": self.activity, "embeddings": self.embeddings}
+        arrays = {name: getattr(self, name) for name in ("popularity", "activity", "directions", "lengths")}
         return nest(arrays=arrays, shared=sparse_state(self.shared), damped=sparse_state(self.damped))
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         links = {name: sparse_from_state(nested(state, name)) for name in ("shared", "damped")}
         return cls(**nested(state, "arrays"), **links)
-
-
-def _embed(events: Sparse, job_keys: Keys) -> Floats:
-    """Roughly the leading singular vectors. Each job starts from its own key, so a refit moves them little."""
-    rank = min(max(EMBEDDING_BUDGET // events.shape[1], LEAST_RANK), MOST_RANK)
-    hashes = pair_hash(job_keys[:, None], np.arange(1, rank + 1, dtype=np.uint64))
-    vectors = np.pad(np.sign(hashes.view(np.int64)).astype(np.float32), ((0, 1), (0, 0)))
-    for _ in range(POWER_ITERATIONS):
-        vectors = _orthonormal(events.T @ (events @ (events.T @ (events @ vectors))))
-    return vectors * inverse(np.linalg.norm(vectors, axis=1))[:, None]
-
-
-def _orthonormal(vectors: Floats) -> Floats:
-    """Columns with the same span. Unlike QR, this invents no directions where a small market has too few."""
-    sizes, directions = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
-    sizes[sizes < 1e-6 * sizes[-1]] = 0
-    return vectors @ (directions * inverse(sizes, 0.5)).astype(np.float32)

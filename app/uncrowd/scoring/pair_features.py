@@ -28,6 +28,7 @@ CATEGORIES = ("occupation", "location", "employer", "contract_type")
 SEEKER_CATEGORIES = CATEGORIES[:2]
 CATEGORY_COLUMNS = 2**18
 HISTORY_TERMS = 32
+AFFINITY_POINTS = 15
 TIE_POINTS = 1e-4
 BLOCK_SEEKERS = 256
 
@@ -83,11 +84,12 @@ class PairFeatures:
         return Encoding({**blended.parts, **self.vectors.encode_seekers(seekers, jobs).parts, **own})
 
     def shortlist(self, seekers: Encoding, jobs: Encoding, eligible: Mask, length: int) -> Shortlisted:
-        """Each seeker's best eligible, related jobs by the blend. Ties are spread, and the same way every time."""
+        """Each seeker's best eligible, related jobs by blend and embedding. Ties are spread, the same way each time."""
         scores = self.blend.score(seekers, jobs, eligible)
         kept = eligible & np.isfinite(scores)
         if kept.shape[1] > length:
             spread = scores + TIE_POINTS * gumbel(pair_hash(seekers["key"][:, None], jobs["key"]))
+            spread += AFFINITY_POINTS * self.neighbourhood.affinities(seekers["history"], jobs["column"])
             spread[~kept] = -np.inf
             kept &= spread >= np.partition(spread, -length, axis=1)[:, -length, None]
         best = Ragged.of_lengths(kept.sum(axis=1), np.flatnonzero(kept) % max(kept.shape[1], 1))

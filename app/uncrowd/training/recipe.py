@@ -33,7 +33,7 @@ class Features(Section):
 class Boosting(Section):
     shortlist: Annotated[int, Field(ge=10, le=1000)] = 100
     examples: Annotated[int, Field(ge=100, le=10_000_000)] = 40_000
-    negatives: Count = 30
+    negatives: Count = 60
     rounds: Count = 400
     patience: Count = 60
     max_depth: Annotated[int, Field(ge=1, le=20)] = 4
@@ -47,14 +47,14 @@ class Boosting(Section):
 class Towers(Section):
     place: Layers = [64]
     skills: Layers = [128, 64]
-    rest: Layers = [128, 64]
+    rest: Layers = [128]
     place_waves: Annotated[int, Field(ge=0, le=512)] = 64
     history: bool = True
     margin: PositiveFloat = 1.0
     negatives: Annotated[int, Field(ge=1, le=1000)] = 50
-    learning_rate: Share = 0.003
+    learning_rate: Share = 0.01
     alone_epochs: Epochs = 0
-    epochs: Count = 10
+    epochs: Count = 15
     fine_epochs: Epochs = 2  # at a tenth of the learning rate
     patience: Count = 3
 
@@ -71,10 +71,10 @@ class Denoising(Section):
     transport: Literal["relaxed", "sinkhorn", "exact"] = "relaxed"
     threshold: Literal["personal", "global"] = "personal"
     global_rank: Count = 10
-    rounds: Annotated[int, Field(ge=1, le=100)] = 3
-    gamma: PositiveFloat = 0.1
-    beta: PositiveFloat = 20.0
-    retain: Annotated[float, Field(ge=0, le=1)] = 0.5
+    rounds: Annotated[int, Field(ge=1, le=100)] = 6
+    gamma: PositiveFloat = 0.15
+    beta: PositiveFloat = 40.0
+    retain: Annotated[float, Field(ge=0, le=1)] = 0.7
 
 
 class Recipe(Section):

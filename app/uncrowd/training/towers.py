@@ -79,7 +79,8 @@ def _descend(network: Network, optimiser: Adam, batch: Batch, margin: float, rat
     def loss(weights: dict[str, Any]) -> float:
         return batch.loss(replace(network, weights=weights), margin)
 
-    optimiser.step(grad(loss)(used), rows, rate)
+    with np.errstate(over="ignore"):  # autograd's slope of a saturated tanh is 1 / inf, which is rightly 0
+        optimiser.step(grad(loss)(used), rows, rate)
 
 
 def _export(encoder: Encoder, network: Network) -> TwoTower:
