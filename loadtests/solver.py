@@ -85,7 +85,6 @@ def ott(problem: Problem, in_logs: bool, dtype: type) -> Solver:
 def peers(problem: Problem) -> Iterator[tuple[str, Solver]]:
     yield "POT sinkhorn, float64", pot(problem, "sinkhorn", np.float64)
     yield "POT sinkhorn, float32", pot(problem, "sinkhorn", np.float32)
-    yield "POT sinkhorn_stabilized, float64", pot(problem, "sinkhorn_stabilized", np.float64)
     yield "POT sinkhorn_log, float32", pot(problem, "sinkhorn_log", np.float32)
     if find_spec("ott"):
         yield "OTT-JAX, kernel, float64", ott(problem, False, np.float64)
