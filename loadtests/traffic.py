@@ -1,6 +1,7 @@
 """HTTP load: as much as a server takes, through wrk, or a steady rate, for latencies."""
 
 import asyncio
+import gc
 import random
 import re
 import subprocess
@@ -55,7 +56,11 @@ def flood(url: str, paths: Sequence[str], connections: int, seconds: int) -> Flo
 
 def steady(url: str, paths: Sequence[str], per_second: float, seconds: float, connections: int = 200) -> Latencies:
     """Requests fall due on a schedule, and each is timed from then, so a stall counts for all whom it kept waiting."""
-    return uvloop.run(_steady(url, paths, per_second, seconds, connections))
+    gc.disable()  # or this process's own pauses would be counted too
+    try:
+        return uvloop.run(_steady(url, paths, per_second, seconds, connections))
+    finally:
+        gc.enable()
 
 
 async def _steady(url: str, paths: Sequence[str], per_second: float, seconds: float, count: int) -> Latencies:

@@ -1,5 +1,6 @@
 """What each child of the launcher runs: `python -m uncrowd.launcher.roles worker`, or `api SOCKET`."""
 
+import gc
 import logging
 import signal
 import socket
@@ -33,6 +34,9 @@ def run_api(settings: Settings, descriptor: int) -> None:
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = uvicorn.Server(config)
+    # A full collection stops every request, so it should be rare, and skip the modules, which never go.
+    gc.freeze()
+    gc.set_threshold(20_000)
     server.run([socket.socket(fileno=descriptor)])
     sys.exit(0 if server.started else 1)
 
