@@ -215,3 +215,12 @@ def test_one_request_of_100_000_rows_is_written_in_many_commands(service, redis_
     reply = service.http.post("/v1/events", content=body, headers={"Content-Type": "text/csv"}, timeout=300)
     assert reply.json()["accepted"] == 100_000
     assert scripts_run() - before >= 50
+
+
+def test_events_sorted_in_several_passes_all_arrive_once(service, run, monkeypatch):
+    monkeypatch.setattr(spool, "SORTED_BYTES", 100)
+    rows = [f"sorted{number % 7},job{number},click" for number in range(30)]
+    result = run("events", "\n".join(["seeker_id,job_id,type", *rows, rows[0]]))
+    assert "30 accepted, 1 duplicate" in result.out
+    events = service.http.get("/v1/seekers/sorted2?include=events").json()["events"]
+    assert sorted(event["job_id"] for event in events) == ["job16", "job2", "job23", "job9"]
