@@ -55,7 +55,7 @@ class Draft:
 
 
 def draft(shortlist: Shortlisted, rule: Rule, prices: Floats, depth: int) -> Draft:
-    choice = choose(shortlist, rule, prices)
+    choice = choose(shortlist, rule, prices, shortlist.last_weights)
     order = choice.columns if depth == rule.k else np.argsort(standings(shortlist, rule, prices, choice), axis=1)
     order = padded(order[:, :depth], depth, -1)
     return Draft(

@@ -71,7 +71,10 @@ def _warnings(figures: Figures, policy: Policy, overloaded_jobs: int, unreached_
             f"{plan.peak_load:.1f} times. Their seekers have no other job, or none within the floor."
         )
     if unreached_jobs:
-        yield f"Jobs with fewer slots than they are owed: {unreached_jobs:,}. The floor left no seeker room for them."
+        yield (
+            f"Jobs with fewer slots than they are owed: {unreached_jobs:,}. The floor left no seeker room for them."
+            + (" The ceiling takes its part of that room first; raise it to leave more." if overloaded_jobs else "")
+        )
     if figures.relevance_loss > policy.relevance_budget + 1e-6:
         yield (
             f"The mean loss of {figures.relevance_loss:.3f} is above the budget of {policy.relevance_budget:g}: the "

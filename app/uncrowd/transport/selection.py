@@ -9,6 +9,8 @@ from uncrowd.transport.compiled import LOWEST_KEY, gumbel_of, kernel, sort_key, 
 from uncrowd.transport.listing import FLOOR_BISECTIONS, Rule
 from uncrowd.transport.shortlist import Shortlist
 
+FULL_WEIGHT = 2**FLOOR_BISECTIONS
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -19,12 +21,12 @@ class Choice:
     free_loads: Ints  # (jobs,) without the seekers whom the floor protects
 
 
-def choose(shortlist: Shortlist, rule: Rule, prices: Floats | None = None) -> Choice:
-    """With no prices, the greedy lists."""
+def choose(shortlist: Shortlist, rule: Rule, prices: Floats | None = None, guesses: Floats | None = None) -> Choice:
+    """With no prices, the greedy lists. Good guesses of the weights make it quicker, and change nothing."""
     seekers, jobs = len(shortlist.jobs), len(shortlist.employers)
     choice = Choice(
         np.full((seekers, min(rule.k, shortlist.jobs.shape[1])), -1, np.int32),
-        np.ones(seekers, np.float32),
+        np.ones(seekers, np.float32) if guesses is None else guesses.copy(),
         np.zeros(seekers),
         np.zeros(jobs, np.int32),
         np.zeros(jobs, np.int32),
@@ -83,7 +85,7 @@ def _choose(
 ) -> None:
     width, k = jobs.shape[1], columns.shape[1]
     bonuses, keys, line = np.empty(width, np.float32), np.empty(width, np.int64), np.empty(width, np.uint32)
-    states = np.empty(width, np.uint8)
+    states, trial = np.empty(width, np.uint8), np.empty(k, np.int32)
     for seeker in range(len(jobs)):
         row, gain, draw, chosen = jobs[seeker], gains[seeker], draws[seeker], columns[seeker]
         related = _bonuses(row, gain, draw, prices, tie_scale, bonuses)
@@ -91,22 +93,26 @@ def _choose(
         for column in range(related):
             line[column] = column
 
-        # Try the full weight. If the list breaks the floor, bisect for the largest that does not, and end on that.
-        kept, weight, stride = 0.0, 1.0, 1.0
-        for attempt in range(FLOOR_BISECTIONS + 2):
-            _write_keys(gain, bonuses, draw, np.float32(weight), related, keys)
+        # Find the largest weight that keeps the floor: stride away from the guess until it is bracketed, then bisect.
+        kept, broken, tried = -1, FULL_WEIGHT + 1, int(weights[seeker] * FULL_WEIGHT)
+        stride = 1 if tried < FULL_WEIGHT else broken
+        while broken - kept > 1:
+            _write_keys(gain, bonuses, draw, np.float32(tried / FULL_WEIGHT), related, keys)
             _sort_front(keys, line, related, listed)
-            if not _take_front(line, listed, row, employers, limit, chosen):
-                _take_within_limit(keys[:related], row, employers, limit, states, chosen[:listed])
-            total = _sum_at(gain, chosen, listed)
-            if total >= least[seeker] or related <= k:
-                kept = weight
-                if attempt == 0 or attempt == FLOOR_BISECTIONS:
-                    break
-            stride = stride / 2 if attempt < FLOOR_BISECTIONS else 0.0
-            weight = kept + stride
-        weights[seeker], totals[seeker] = kept, total
-        _fill_and_count(row, chosen, related, kept == 1, loads, free_loads)
+            if not _take_front(line, listed, row, employers, limit, trial):
+                _take_within_limit(keys[:related], row, employers, limit, states, trial[:listed])
+            total = _sum_at(gain, trial, listed)
+            if total >= least[seeker] or related <= k or tried == 0:
+                kept, tried, totals[seeker] = tried, tried + stride, total
+                for place in range(listed):
+                    chosen[place] = trial[place]
+            else:
+                broken, tried = tried, tried - stride
+            stride *= 2
+            if not kept < tried < broken:
+                tried = (kept + broken) // 2
+        weights[seeker] = kept / FULL_WEIGHT
+        _fill_and_count(row, chosen, related, kept == FULL_WEIGHT, loads, free_loads)
 
 
 @step

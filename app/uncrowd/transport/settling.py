@@ -93,7 +93,8 @@ def settle(
 
 
 def _sweep_shard(shortlist: Shortlist, rule: Rule, prices: Floats) -> tuple[Ints, Ints, float, int]:
-    choice = choose(shortlist, rule, prices)
+    choice = choose(shortlist, rule, prices, shortlist.last_weights)
+    shortlist.last_weights[:] = choice.weights
     scored = int(np.count_nonzero(shortlist.gains[:, 0] > -np.inf))
     loss = losses(shortlist.greedy_gains - choice.gains, shortlist.relevance).sum()
     return choice.loads, choice.free_loads, float(loss), scored

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
 
@@ -23,6 +26,11 @@ class Shortlist:
     greedy_gains: Floats  # their sum over the greedy list
     relevance: Floats  # of the greedy list
     employers: Keys  # (jobs,)
+
+    @cached_property
+    def last_weights(self) -> Floats:
+        """What the floor left to prices in the last sweep. Only a guess for the next, so a cluster may lose it."""
+        return np.ones(len(self.jobs), np.float32)
 
 
 class Shards(Protocol[Shard_co]):
