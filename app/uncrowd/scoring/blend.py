@@ -71,7 +71,7 @@ class Blend(Scorer):
 
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
         history = self.graph.points(seeker, jobs) + HEADLINE_POINTS * inner_products(
-            seeker["borrowed"], jobs["headline"]
+            seeker["borrowed"], jobs, "headline"
         )
         return self.content.evidence(seeker, jobs) | {"history": history[0]}
 

@@ -90,7 +90,7 @@ class Content(Scorer):
 
     def match(self, seekers: Encoding, jobs: Encoding) -> tuple[Floats, Floats]:
         """Every pair's points, and the part of them that relates the two."""
-        relation = inner_products(HEADLINE_POINTS * seekers["headline"], jobs["headline"])
+        relation = inner_products(HEADLINE_POINTS * seekers["headline"], jobs, "headline")
         points = distance_points(seekers["place"], jobs["place"])
         points += relation
         points += description_points(seekers, jobs)
@@ -101,7 +101,7 @@ class Content(Scorer):
         return only_related(*self.match(seekers, jobs))
 
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
-        found = {field: HEADLINE_POINTS * inner_products(seeker[field], jobs["headline"])[0] for field in FIELDS}
+        found = {field: HEADLINE_POINTS * inner_products(seeker[field], jobs, "headline")[0] for field in FIELDS}
         found["description"] += description_points(seeker, jobs)[0]
         known = np.isfinite(jobs["place"] @ seeker["place"][0])
         nearness = distance_points(seeker["place"], jobs["place"])[0] + DISTANCE_POINTS / 3  # positive within 40 km
@@ -137,9 +137,9 @@ def distance_points(seekers: Floats, jobs: Floats) -> Floats:
 
 
 def description_points(seekers: Encoding, jobs: Encoding) -> Floats:
-    points = inner_products(DESCRIPTION_POINTS * (seekers["headline"] + seekers["details"]), jobs["details"])
+    points = inner_products(DESCRIPTION_POINTS * (seekers["headline"] + seekers["details"]), jobs, "details")
     if seekers["details"].nnz:
-        points += inner_products(DESCRIPTION_POINTS * seekers["details"], jobs["headline"])
+        points += inner_products(DESCRIPTION_POINTS * seekers["details"], jobs, "headline")
     return points
 
 

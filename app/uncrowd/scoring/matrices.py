@@ -9,7 +9,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.ragged import Ragged
-from uncrowd.scoring.scorer import State
+from uncrowd.scoring.scorer import Encoding, State
 
 Sparse: TypeAlias = sparse.csr_array
 
@@ -82,13 +82,13 @@ def identity(size: int) -> Sparse:
     return sparse.eye_array(size, dtype=np.float32, format="csr")
 
 
-def inner_products(seekers: Sparse, jobs: Sparse) -> Floats:
+def inner_products(seekers: Sparse, jobs: Encoding, part: str) -> Floats:
     """Dense (seekers, jobs)."""
-    if not (seekers.nnz and jobs.nnz):
-        return np.zeros((seekers.shape[0], jobs.shape[0]), np.float32)
+    if not (seekers.nnz and jobs[part].nnz):
+        return np.zeros((seekers.shape[0], jobs[part].shape[0]), np.float32)
     if seekers.shape[0] == 1:  # at request time, transposing the jobs would cost more than the product
-        return (jobs @ seekers.toarray()[0])[None]
-    return (seekers @ jobs.T).toarray()
+        return (jobs[part] @ seekers.toarray()[0])[None]
+    return (seekers @ jobs.transposed(part)).toarray()
 
 
 def places_among(known: Keys, keys: Keys) -> Ints:

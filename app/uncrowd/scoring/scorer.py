@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -23,9 +23,16 @@ class Encoding:
     """Named dense or CSR arrays, each with one row per job or per seeker."""
 
     parts: Mapping[str, Any]
+    _transposed: dict[str, sparse.csr_array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __getitem__(self, name: str) -> Any:
         return self.parts[name]
+
+    def transposed(self, name: str) -> sparse.csr_array:
+        """Kept, since block after block of seekers is multiplied by the same jobs."""
+        if name not in self._transposed:
+            self._transposed[name] = self[name].T.tocsr()
+        return self._transposed[name]
 
     def take(self, rows: Ints | slice) -> "Encoding":
         return Encoding({name: part[rows] for name, part in self.parts.items()})
