@@ -4,10 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 
+from loadtests.markets import read_market, write_portal
 from tests.support.markets import awkward_market, live_lists, overlap, vector_tables
 from uncrowd.market.market import Market
-from uncrowd.planning import balancing, engine, memory, sharding
+from uncrowd.planning import balancing, blocks, circles, engine, memory, sharding
 from uncrowd.planning.pipeline import make_plan
+from uncrowd.scoring.blend import Blend
 from uncrowd.scoring.registry import choose_scorer
 from uncrowd.transport.policy import Policy
 
@@ -93,3 +95,26 @@ class TestLargeMarket:
         plan, rows = plan_of(market, Policy(policy)), np.arange(300)
         assert plan.figures.shortlist_recall > 0.98
         assert overlap(plan.lists.jobs[rows], live_lists(market, choose_scorer(market), plan, rows)) > 0.98
+
+    def test_circles_score_fewer_pairs_and_change_no_list(self, monkeypatch, tmp_path):
+        write_portal(tmp_path, seekers=1500, jobs=12_000)
+        seekers = pl.read_parquet(tmp_path / "seekers.parquet")
+        seekers.drop("latitude", "longitude", "max_distance_km").write_parquet(tmp_path / "seekers.parquet")
+        market, pairs, score = read_market(tmp_path), [], Blend.score
+
+        def counted(scorer, seekers, jobs, eligible):
+            pairs.append(eligible.size)
+            return score(scorer, seekers, jobs, eligible)
+
+        def plan_from(circled_pairs):
+            monkeypatch.setattr(blocks, "CIRCLED_PAIRS", circled_pairs)
+            pairs.clear()
+            return plan_of(market, Policy(min_load=0)).lists, sum(pairs)
+
+        monkeypatch.setattr(Blend, "score", counted)
+        monkeypatch.setattr(engine, "REMEMBERED_PAIRS", 0)
+        monkeypatch.setattr(circles, "SETUP_PAIRS", 0)
+        (whole, all_pairs), (circled, fewer_pairs) = plan_from(np.inf), plan_from(0)
+        assert fewer_pairs < 0.9 * all_pairs
+        assert (circled.greedy == whole.greedy).mean() > 0.999
+        assert overlap(circled.jobs, whole.jobs) > 0.995

@@ -114,3 +114,6 @@ class _Matrix:
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
         rows = self.scores[seekers["row"]]
         return rows if len(jobs["column"]) == rows.shape[1] else rows[:, jobs["column"]]
+
+    def circles(self, seekers: Encoding, jobs: Encoding) -> tuple[()]:
+        return ()

@@ -1,6 +1,6 @@
 """Scoring a shard of the seekers in blocks, so that no array of seekers × jobs is ever built."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -11,12 +11,14 @@ from uncrowd.market.eligibility import eligible
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
+from uncrowd.planning.circles import joined
 from uncrowd.planning.clustering import promising_jobs
 from uncrowd.planning.tiles import Cluster, Tile, pieces
-from uncrowd.scoring.scorer import Encoding
+from uncrowd.scoring.scorer import Circle, Encoding
 
 BLOCK_PAIRS = 4_000_000  # fewer would suit the cache, but each block costs a millisecond of Python
 BLOCK_SEEKERS = 32  # at least, however many jobs there are
+CIRCLED_PAIRS = 8_000_000  # a smaller tile is scored whole
 
 
 class BlockScorer(Protocol):
@@ -31,6 +33,7 @@ class BlockScorer(Protocol):
     def encode_jobs(self, jobs: Jobs) -> Encoding: ...
     def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding: ...
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats: ...
+    def circles(self, seekers: Encoding, jobs: Encoding) -> Iterable[Circle]: ...
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Search:
     jobs: Mask | None = None
     breadth: int | None = None  # how many jobs a cluster looks at for each set of prices; None for all
     prices: tuple[Floats, ...] = ()
+    depth: int | None = None  # given this many good jobs, a seeker's weak ones may be left out
 
     def includes(self, seeker_keys: Keys) -> Mask:
         return seeker_keys >> np.uint64(11) < self.share * 2**53
@@ -109,12 +113,26 @@ class Shard:
                 continue
             if isinstance(tile, Cluster):
                 clusters.append(replace(tile, rows=rows))
+                continue
+            jobs = np.flatnonzero(wanted & tile.within_reach(self.market.seekers, self.jobs))
+            if search.depth is None or len(rows) * len(jobs) < CIRCLED_PAIRS:
+                yield from self._scored(rows, jobs)
             else:
-                yield from self._scored(
-                    rows, np.flatnonzero(wanted & tile.within_reach(self.market.seekers, self.jobs))
-                )
+                yield from self._circled(rows, jobs, search.depth, search.prices[-1])
         if clusters:
             yield from self._clustered(clusters, wanted, search)
+
+    def _circled(self, rows: Ints, jobs: Ints, depth: int, prices: Floats) -> Iterator[Block]:
+        """A seeker in no circle, or with too few jobs in theirs that beat all outside it, is scored against all."""
+        assert self.seeker_encoding is not None
+        done, cheapest = [np.empty(0, int)], prices[jobs].min()
+        for circle in joined(self.scorer.circles(self.seeker_encoding.take(rows), self.job_encoding.take(jobs))):
+            for block in self._scored(rows[circle.seekers], jobs[circle.jobs]):
+                better = block.allowed & (block.scores > circle.bar + prices[block.jobs] - cheapest)
+                if (served := np.count_nonzero(better, axis=1) >= depth).any():
+                    done.append(block.seekers[served])
+                    yield block if served.all() else block.only(served)
+        yield from self._scored(rows[~np.isin(self.rows[rows], np.concatenate(done))], jobs)
 
     def _clustered(self, clusters: list[Cluster], wanted: Mask, search: Search) -> Iterator[Block]:
         jobs = np.flatnonzero(wanted)

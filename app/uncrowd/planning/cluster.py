@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Generic, TypeVar
 
 from uncrowd.errors import Unavailable, UncrowdError
@@ -85,6 +86,11 @@ class ClusterShards(Generic[Piece]):
 
     def collect(self, function: Callable[..., Result], *args: Any, **_: Any) -> list[Result]:
         return self._run(_Step(function, args), lambda ran: self.cluster.client.gather([each.future for each in ran]))
+
+    def combine(
+        self, merge: Callable[[Result, Result], Result], function: Callable[..., Result], *args: Any, **_: Any
+    ) -> Result:
+        return self._run(_Step(function, args), lambda ran: reduce(merge, (each.future.result() for each in ran)))
 
     def derive(self, function: Callable[..., Result], *args: Any, **_: Any) -> "ClusterShards[Result]":
         step = _Step(function, args)

@@ -15,7 +15,7 @@ from uncrowd.planning.remembered import Remembered
 from uncrowd.planning.sharding import deal, make_tiles
 from uncrowd.planning.shortlisting import Shortlisted, shortlist
 from uncrowd.planning.tiles import Cluster
-from uncrowd.transport.listing import Rule
+from uncrowd.transport.listing import Rule, reference_depth
 from uncrowd.transport.shortlist import Shards
 
 Progress = Callable[[str, float], None]
@@ -69,7 +69,8 @@ class Engine:
         width = max(min(max(width, rule.k), int(np.count_nonzero(self.openings))), 1)
         if self.breadth:
             self._widen(rule, prices, width)
-        return self.sources.derive(shortlist, self.search(share, prices), rule, prices, width)
+        depth = None if rule.costs else max(width, reference_depth(rule.k))
+        return self.sources.derive(shortlist, replace(self.search(share, prices), depth=depth), rule, prices, width)
 
     def draft(self, shortlists: Shards[Shortlisted], rule: Rule, prices: Floats, depth: int) -> Draft:
         drafted = Draft.assemble(shortlists.collect(draft, rule, prices, depth), len(self.market.seekers))

@@ -42,8 +42,10 @@ def reserve(engine: Engine, drafted: Draft, rule: Rule, min_load: float | None) 
         counts = hopeful * (loads + (3 * (owed - loads) + SPARE_OFFERS) * 2**round_)
         # Where seekers far outnumber the slots owed, the cheapest of a sample are nearly as cheap as any.
         enough = max(SEEKERS_PER_SLOT * (owed - loads)[hopeful].sum(), SMALL_MARKET)
-        asked = replace(search, jobs=hopeful, share=1.0 if round_ else min(enough / engine.seeker_count, 1))
-        offers = Offers.merged(engine.sources.collect(_offers, asked, counts, lists.terms()))
+        asked = replace(search, jobs=hopeful)
+        if not round_ and enough < engine.seeker_count:
+            asked = replace(asked, share=enough / engine.seeker_count, depth=0)
+        offers = engine.sources.combine(Offers.merge, _offers, asked, counts, lists.terms())
         lists.accept(offers)
         hopeful &= (loads < owed) & ~(offers.exhaustive() & (asked.share == 1))
     places = np.arange(drafted.jobs.shape[1])

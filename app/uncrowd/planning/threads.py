@@ -1,11 +1,11 @@
 """Shards on this machine's cores."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Any, Generic, TypeVar
 
 import numba
@@ -20,12 +20,19 @@ class ThreadShards(Generic[Piece]):
     shards: Sequence[Piece]
 
     def collect(self, function: Callable[..., Result], *args: Any, **_: Any) -> list[Result]:
-        if len(self.shards) == 1:
-            return [function(self.shards[0], *args)]
-        return list(_pool(os.getpid()).map(lambda shard: function(shard, *args), self.shards))
+        return list(self._results(function, args))
+
+    def combine(
+        self, merge: Callable[[Result, Result], Result], function: Callable[..., Result], *args: Any, **_: Any
+    ) -> Result:
+        return reduce(merge, self._results(function, args))
 
     def derive(self, function: Callable[..., Result], *args: Any, **_: Any) -> "ThreadShards[Result]":
         return ThreadShards(self.collect(function, *args))
+
+    def _results(self, function: Callable[..., Result], args: tuple[Any, ...]) -> Iterator[Result]:
+        each = map if len(self.shards) == 1 else _pool(os.getpid()).map
+        return each(lambda shard: function(shard, *args), self.shards)
 
 
 class Threads:

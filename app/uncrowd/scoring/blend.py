@@ -1,5 +1,6 @@
 """The default scorer: content for a newcomer, and more of the graph as a seeker's events grow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -22,7 +23,7 @@ from uncrowd.scoring.matrices import (
     unit_rows,
     with_values,
 )
-from uncrowd.scoring.scorer import Encoding, Evidence, Scorer, State, nest, nested
+from uncrowd.scoring.scorer import Circle, Encoding, Evidence, Scorer, State, nest, nested
 
 TEXT_FADE = 0.5  # the share of its weight that a profile's text gives up to a long history
 ENOUGH_LINKS = 100
@@ -68,6 +69,10 @@ class Blend(Scorer):
         points += history
         relation += history
         return only_related(points, relation)
+
+    def circles(self, seekers: Encoding, jobs: Encoding) -> Iterator[Circle]:
+        for circle in self.content.circles(seekers, jobs):
+            yield circle._replace(jobs=circle.jobs | self.graph.reached(seekers["walk"][circle.seekers], jobs))
 
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:
         history = self.graph.points(seeker, jobs) + HEADLINE_POINTS * inner_products(

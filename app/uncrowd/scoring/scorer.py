@@ -1,9 +1,9 @@
 """What every scorer does: encode jobs, encode seekers, and score one against the other."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,14 @@ class Encoding:
         return Encoding({name: stack(part, other[name]) for name, part in self.parts.items()})
 
 
+class Circle(NamedTuple):
+    """Some seekers, and the jobs that may score well for one of them."""
+
+    seekers: Ints
+    jobs: Mask
+    bar: float  # no other job scores more
+
+
 class Scorer(ABC):
     """A fitted scorer. It holds nothing per seeker and knows jobs by key, so it can score records that it never saw."""
 
@@ -78,6 +86,10 @@ class Scorer(ABC):
 
         `jobs` may be any selection of the table. Entries that are not `eligible` are never read.
         """
+
+    def circles(self, seekers: Encoding, jobs: Encoding) -> Iterable[Circle]:
+        """Groups whose scores can be bounded without scoring each pair. A seeker is in at most one."""
+        return ()
 
     @abstractmethod
     def evidence(self, seeker: Encoding, jobs: Encoding) -> dict[Evidence, Floats]:

@@ -3,7 +3,6 @@
 A reserved job takes the last unreserved place of a list. Its cost is the share of that seeker's relevance given up.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -49,13 +48,10 @@ class Offers:
         dearest = np.where(counts > 0, np.inf, -1).astype(np.float32)
         return cls(starts, np.full(total, _NO_OFFER), np.full(total, -1, np.int32), np.zeros(total), dearest)
 
-    @classmethod
-    def merged(cls, parts: Sequence[Self]) -> Self:
-        for part in parts[1:]:
-            _merge(
-                parts[0].starts, parts[0].keys, parts[0].seekers, parts[0].scores, part.keys, part.seekers, part.scores
-            )
-        return parts[0]
+    def merge(self, other: Self) -> Self:
+        """In place."""
+        _merge(self.starts, self.keys, self.seekers, self.scores, other.keys, other.seekers, other.scores)
+        return self
 
     def consider(
         self, scores: Floats, allowed: Mask, seekers: Ints, seeker_keys: Keys, jobs: Ints, job_keys: Keys, terms: Terms

@@ -41,6 +41,15 @@ class Shards(Protocol[Shard_co]):
     ) -> list[Result]:
         """Each shard's result, brought back. Keep results small: sums per job."""
 
+    def combine(
+        self,
+        merge: Callable[[Result, Result], Result],
+        function: Callable[Concatenate[Shard_co, Arguments], Result],
+        *args: Arguments.args,
+        **_: Arguments.kwargs,
+    ) -> Result:
+        """The shards' results, merged as they come, where all of them at once would fill the memory."""
+
     def derive(
         self, function: Callable[Concatenate[Shard_co, Arguments], Result], *args: Arguments.args, **_: Arguments.kwargs
     ) -> "Shards[Result]":
