@@ -126,7 +126,7 @@ class Shard:
         """A seeker in no circle, or with too few jobs in theirs that beat all outside it, is scored against all."""
         assert self.seeker_encoding is not None
         done, cheapest = [np.empty(0, int)], prices[jobs].min()
-        for circle in joined(self.scorer.circles(self.seeker_encoding.take(rows), self.job_encoding.take(jobs))):
+        for circle in joined(self.scorer.circles(self.seeker_encoding.take(rows), self._encoded(jobs))):
             for block in self._scored(rows[circle.seekers], jobs[circle.jobs]):
                 better = block.allowed & (block.scores > circle.bar + prices[block.jobs] - cheapest)
                 if (served := np.count_nonzero(better, axis=1) >= depth).any():
@@ -156,10 +156,13 @@ class Shard:
         assert self.seeker_encoding is not None
         if not len(rows):
             return
-        encoded_jobs = self.job_encoding if len(jobs) == len(self.jobs) else self.job_encoding.take(jobs)
+        encoded_jobs = self._encoded(jobs)
         for piece in pieces(rows, max(BLOCK_PAIRS // max(len(jobs), 1), BLOCK_SEEKERS)):
             allowed = eligible(self.market, piece, jobs)
             scores = np.empty(allowed.shape, np.float32)
             if len(jobs):
                 scores = self.scorer.score(self.seeker_encoding.take(piece), encoded_jobs, allowed)
             yield Block(self.rows[piece], self.seeker_keys[piece], jobs, scores, allowed)
+
+    def _encoded(self, jobs: Ints) -> Encoding:
+        return self.job_encoding if len(jobs) == len(self.jobs) else self.job_encoding.take(jobs)
