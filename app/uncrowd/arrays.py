@@ -10,6 +10,9 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 """Hashes of ids or names: the same in every process, file and release."""
+NO_ROWS: Ints = np.empty(0, np.int64)
+ALONE: Ints = np.arange(1)
+"""The rows of a table that holds one seeker."""
 
 
 def distinct(values: Ints) -> Ints:

@@ -55,7 +55,7 @@ async def test_a_new_job_is_offered_to_the_seekers_whose_lists_it_enters(name, s
     scoring, holders = await view.scoring(), []
     for state in states:
         seeker = await view.seekers([state])
-        live = LiveScores.of(view.jobs, seeker, *scoring, await view.encode(seeker, *scoring), None)
+        live = LiveScores.of(view.jobs, seeker, await view.bind(seeker, *scoring), scoring[1], None)
         holders.append(view.row_of["new"] in live.rank(view.plan.rule, view.prices, 10).rows)
     has_new_job = np.array([state.has_new_job for state in states])
     assert not view.unpriced[view.row_of["new"]]

@@ -1,4 +1,4 @@
-from uncrowd.ranking.compiled import kernel
+from uncrowd.compiled import kernel
 
 
 def test_a_kernel_runs_where_it_cannot_be_cached():

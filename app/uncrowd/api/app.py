@@ -15,6 +15,7 @@ from uncrowd.api.backups import routes as backups
 from uncrowd.api.employers import routes as employers
 from uncrowd.api.keys import routes as keys
 from uncrowd.api.lists import routes as lists
+from uncrowd.api.lists.shortcut import ListShortcut
 from uncrowd.api.markets import routes as markets
 from uncrowd.api.markets.opened import OpenMarkets
 from uncrowd.api.monitoring import routes as monitoring
@@ -47,7 +48,6 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.settings = settings
-    app.router.routes[:0] = lists.busy_routes  # routes are tried in order
     for_portals = lists.router, search.router, ads.router, standings.router, records.jobs, records.seekers, bulk.router
     for_operators = plans.router, backups.router, trials.router, monitoring.router, monitoring.probes, dashboard.router
     for router in (*for_portals, employers.router, *for_operators, markets.router, keys.router):
@@ -57,7 +57,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     def guarded_stack() -> ASGIApp:
         """Outside the framework's own error handling, so that a 500 has its request id too."""
-        guarded = RouteOnRawPath(Gate(build_stack(), settings))
+        guarded = RouteOnRawPath(Gate(ListShortcut(build_stack()), settings))
         return ObserveRequests(guarded if settings.has_keys else RequireLoopback(guarded), log_all=settings.access_log)
 
     def whole_document() -> dict[str, Any]:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.compiled import kernel
 from uncrowd.market.market import Market
 from uncrowd.policies.hires.attention import Queues
 from uncrowd.policies.hires.prices import reading_chances
 from uncrowd.policies.hires.probabilities import pending_offers, probabilities
-from uncrowd.ranking.compiled import kernel
 
 SIMULATED_SLOTS = 10_000_000
 """A small market is simulated many times over and a large one a few, for about the same precision."""

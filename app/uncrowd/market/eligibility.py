@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
-from uncrowd.arrays import Floats, Ints, Mask, distinct
-from uncrowd.market.geography import cosine_at
+from uncrowd.arrays import ALONE, Floats, Ints, Mask, distinct
+from uncrowd.compiled import kernel, plain
+from uncrowd.market.geography import EARTH_RADIUS_KM
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.keys import UNNAMED
 from uncrowd.market.market import Market
 from uncrowd.market.places.areas import km_between_areas, km_to_area
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.seekers import Seekers
+from uncrowd.memo import Attached
 
 COMMUTE_KM = 50
 
@@ -30,8 +34,17 @@ class Requirement:
 
 def too_far(seekers: Seekers, rows: Ints, limits_km: Floats, jobs: Jobs, job_rows: Ints) -> Mask:
     """(seekers, w), remote jobs too. Where only a country or a region is known, all of it must be out of range."""
-    homes, home_areas, job_areas = seekers.places[rows], seekers.areas[rows], jobs.areas[job_rows]
-    far = jobs.cosines_from(homes, job_rows) < cosine_at(limits_km)[:, None]
+    homes, home_areas, further = seekers.places[rows], seekers.areas[rows], jobs.further_places
+    places = jobs.places, plain(further.starts, np.int64), further.values
+    far = _farther(
+        homes,
+        plain(limits_km, np.float64),
+        *places,
+        plain(job_rows if job_rows.ndim == 2 else job_rows[None], np.int64),
+    )
+    if not (jobs.has_areas or np.count_nonzero(home_areas)):
+        return far
+    job_areas = jobs.areas[job_rows]
     for area in distinct(job_areas[job_areas > 0]).tolist():
         km = km_to_area(homes, area)
         km[home_areas > 0] = [km_between_areas(home, area) for home in home_areas[home_areas > 0].tolist()]
@@ -40,6 +53,27 @@ def too_far(seekers: Seekers, rows: Ints, limits_km: Floats, jobs: Jobs, job_row
         own = home_areas == area
         km = _km_from_area(area, jobs, job_rows[own] if job_rows.ndim == 2 else job_rows)
         far[own] |= km > limits_km[own, None]
+    return far
+
+
+@register_jitable
+def cosine_at(distance_km: Any) -> Any:
+    """The cosine below which two places are farther apart than this, rounding allowed for."""
+    return np.cos(np.minimum(distance_km / EARTH_RADIUS_KM, np.pi)) - 1e-15
+
+
+@kernel
+def _farther(homes: Floats, limits_km: Floats, places: Floats, starts: Ints, further: Floats, jobs: Ints) -> Mask:
+    """Whether all of a job's places are. `jobs` has one row for each home, or one that they share."""
+    far = np.empty((len(homes), jobs.shape[1]), np.bool_)
+    for seeker in range(len(homes)):
+        (x, y, z), least = homes[seeker], cosine_at(limits_km[seeker])
+        for place, job in enumerate(jobs[seeker % len(jobs)]):
+            is_far = x * places[job, 0] + y * places[job, 1] + z * places[job, 2] < least
+            if len(further):
+                for at in range(starts[job], starts[job + 1]):
+                    is_far &= x * further[at, 0] + y * further[at, 1] + z * further[at, 2] < least
+            far[seeker, place] = is_far
     return far
 
 
@@ -105,6 +139,7 @@ REQUIREMENTS = {
     "excluded_title": Requirement(lambda seekers, rows: seekers.excluded_titles.filled(rows), _trade_not_excluded),
 }
 """By the names that replies give them."""
+_ASKED = Attached[list[Requirement]]()  # by a seeker's record
 
 
 def eligible(market: Market, seeker_rows: Ints, job_rows: Ints) -> Mask:
@@ -121,6 +156,23 @@ def eligible(market: Market, seeker_rows: Ints, job_rows: Ints) -> Mask:
     if len(seekers.excluded.values) and len((excluded := seekers.excluded.take(seeker_rows)).values):
         _strike_out(allowed, jobs.copies.added_to(excluded), job_rows, len(jobs))
     return allowed
+
+
+def eligible_rows(seeker: Seekers, jobs: Jobs, rows: Ints, now: float) -> Ints:
+    """Those of these rising rows that are `eligible` for one seeker, at the cost of only what that seeker asks."""
+
+    def asked(_: object) -> list[Requirement]:
+        return [requirement for requirement in REQUIREMENTS.values() if requirement.asked_by(seeker, ALONE)[0]]
+
+    if not (len(rows) and seeker.active[0]):
+        return rows[:0]
+    allowed = jobs.available(now, rows)
+    for requirement in _ASKED.of(seeker.records, asked):
+        allowed &= requirement.met_by(seeker, ALONE, jobs, rows)[0]
+    if len(seeker.excluded.values):
+        places = rows.searchsorted(struck := jobs.copies.with_copies(seeker.excluded.values))
+        allowed[places[rows.take(places, mode="clip") == struck]] = False
+    return rows[allowed]
 
 
 def unmet(seekers: Seekers, rows: Ints, jobs: Jobs, job_rows: Ints) -> dict[str, Mask]:
@@ -141,9 +193,6 @@ def _strike_out(allowed: Mask, excluded: Ragged, job_rows: Ints, job_count: int)
     if job_rows.ndim == 2:
         offsets = np.arange(len(excluded)) * job_count
         allowed &= ~np.isin(job_rows + offsets[:, None], excluded.values + offsets[excluded.owners])
-        return
-    if len(allowed) == 1:  # at no cost by the size of the table
-        allowed[0] &= np.isin(job_rows, excluded.values, invert=True, kind="sort")
         return
     column_of = np.full(job_count, -1, np.int32)
     column_of[job_rows] = np.arange(len(job_rows))

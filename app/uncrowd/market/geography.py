@@ -33,9 +33,8 @@ def unplaced(records: pl.DataFrame) -> Mask:
 
 def on_sphere(latitudes: Floats, longitudes: Floats) -> Floats:
     latitude, longitude = np.radians(latitudes), np.radians(longitudes)
-    points = np.stack([np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)], 1)
-    points[np.isnan(longitude)] = np.nan
-    return points
+    across, height = np.cos(latitude), np.sin(latitude) + 0 * longitude  # NaN if either is
+    return np.array([across * np.cos(longitude), across * np.sin(longitude), height]).T.copy()
 
 
 def cosines(origins: Floats, destinations: Floats, further: Ragged | None = None) -> Floats:
@@ -64,8 +63,3 @@ def arc_km(cosine: Floats) -> Floats:
 def distances_km(origins: Floats, destinations: Floats) -> Floats:
     """Great-circle distances, shaped as `cosines`; NaN where either place is unknown."""
     return arc_km(cosines(origins, destinations))
-
-
-def cosine_at(distance_km: Floats) -> Floats:
-    """The cosine below which two places are farther apart than this, rounding allowed for."""
-    return np.cos(np.minimum(distance_km / EARTH_RADIUS_KM, np.pi)) - 1e-15

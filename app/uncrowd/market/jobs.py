@@ -109,6 +109,10 @@ class Jobs:
     def trades(self) -> Trades:
         return Trades(self.records["title"].fill_null(self.records["occupation"]))
 
+    @cached_property
+    def has_areas(self) -> bool:
+        return bool(self.areas.any())
+
     def cosines_from(self, homes: Floats, rows: Ints) -> Floats:
         """(homes, w), to the nearest place of each of w jobs: shared ones (w,), or each home's own (homes, w)."""
         further = self.further_places.take(rows.ravel()) if len(self.further_places.values) else None
@@ -116,7 +120,11 @@ class Jobs:
 
     def available(self, now: float, rows: Ints | slice = slice(None)) -> Mask:
         """Which jobs may be shown to anyone: open, not full and not expired."""
-        return (self.openings[rows] > 0) & ~(self.expires_at[rows] <= now)
+        return self._shown_until[rows] > now
+
+    @cached_property
+    def _shown_until(self) -> Floats:
+        return np.where(self.openings > 0, np.fmin(self.expires_at, np.inf), -np.inf)
 
     def openings_at(self, now: float) -> Ints:
         return np.where(self.available(now), self.openings, 0)

@@ -22,6 +22,7 @@ from uncrowd_client.records import EVENT_TYPES, EventType
 EVENT = np.dtype([("job", np.int32), ("type", np.uint8), ("time", np.float64), ("position", np.uint16)])
 # `score` is -inf where a probability of 0 forbids the pair; the probabilities are NaN where none were given.
 SCORE = np.dtype([("job", np.int32), ("score", np.float64), ("p_apply", np.float32), ("p_accept", np.float32)])
+IMPRESSION = EVENT_TYPES.index("impression")
 
 
 def of_type(events: Ragged, types: Iterable[EventType]) -> Mask:
@@ -105,7 +106,9 @@ class Seekers:
 
     def with_events(self, events: Ragged, **others: Any) -> Self:
         """With these in place of both their events and their withheld ones."""
-        return replace(self, **_sorted_by_use(self.profiled, events), **others)
+        copy = object.__new__(type(self))  # `replace` would take as long as a live list's ranking
+        vars(copy).update(vars(self), **_sorted_by_use(self.profiled, events), **others)
+        return copy
 
     def take(self, rows: Ints) -> Self:
         columns = (getattr(self, field.name) for field in fields(self))
@@ -115,7 +118,7 @@ class Seekers:
 
 def _sorted_by_use(profiled: Mask, events: Ragged) -> dict[str, Any]:
     """Every scorer, trainer and request gets its events through here, so none sees those that it must not use."""
-    if profiled.all():
+    if np.count_nonzero(profiled) == len(profiled):
         return {"events": events, "withheld": Ragged.empty(len(profiled), EVENT)}
     kept = np.repeat(profiled, events.lengths)
     return {

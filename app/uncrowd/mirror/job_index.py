@@ -6,19 +6,20 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints, Keys, Mask, distinct
+from uncrowd.arrays import ALONE, Floats, Ints
+from uncrowd.compiled import plain
 from uncrowd.market.seekers import Seekers
 from uncrowd.mirror.job_table import JobTable
 from uncrowd.mirror.patched import EncodedJobs, score_one
-from uncrowd.retrieval.cells import PRICE_STRENGTHS, CellQuery, Cells, best_of
-from uncrowd.scoring.scorer import Encoding, Scorer
+from uncrowd.retrieval.cells import CellQuery, Cells, Pool, best_of
+from uncrowd.scoring.scorer import BoundScorer, Encoding, Scorer
 
 LIVE_INDEXED_JOBS = 10_000  # with fewer, every job is scored
 UNCHECKED_BREADTH = 2048  # where the solve was exact, having few seekers
 MOST_UNINDEXED = 500  # jobs, before the cells are made again
 VECTOR_BREADTH = 512
 
-Search: TypeAlias = Callable[[int], tuple[Ints, Mask]]
+Search: TypeAlias = Callable[[int], tuple[Ints, bool]]
 """From a breadth to one seeker's rising job rows, and whether they have more within reach."""
 
 
@@ -52,23 +53,24 @@ class PricedCells:
     cells: Cells
     rows: Ints  # where each job of the cells now stands; -1 if it has gone
     unindexed: Ints
-    cheapest: list[Floats]
+    pool: Pool  # with the lowest price in each cell
     breadth: int  # at which the solve found a sample's lists right
 
     @classmethod
     def of(cls, index: JobIndex, table: JobTable, prices: Floats, breadth: int) -> Self:
-        rows = table.rows(index.numbers)
-        cheapest = index.cells.cheapest(np.append(prices, prices.max())[rows])
-        return cls(index.cells, rows, index.unindexed(table), [each * cheapest for each in PRICE_STRENGTHS], breadth)
+        cells, rows = index.cells, table.rows(index.numbers)
+        pool = Pool(cells.cheapest(np.append(prices, prices.max())[rows]), cells.keys, cells.openings)
+        return cls(cells, rows, index.unindexed(table), pool, breadth)
 
-    def search(self, seeker: Seekers, encoded: Encoding, scorer: Scorer, jobs: EncodedJobs) -> Search:
-        cells, estimates = self.cells, self.cells.estimates(CellQuery.of(seeker, np.arange(1), encoded))
+    def search(self, seeker: Seekers, bound: BoundScorer, jobs: EncodedJobs) -> Search:
+        cells = self.cells
+        (near,) = cells.within_reach(seeker.places, seeker.max_distance_km)[0].nonzero()
+        if (estimates := bound.estimates(cells.pooled, near)) is None:
+            estimates = plain(cells.estimates(CellQuery.of(seeker, ALONE, bound.encoding))[0, near], np.float32)
 
-        def candidates(breadth: int) -> tuple[Ints, Mask]:
-            count = cells.count_for(breadth)
-            chosen, unfinished = best_of(estimates, count, self.cheapest, seeker.keys, cells.keys, cells.openings)
-            rows = self.rows[cells.candidates(encoded, chosen).values]
-            return distinct(np.concatenate([rows[rows >= 0], self.unindexed])), unfinished
+        def candidates(breadth: int) -> tuple[Ints, bool]:
+            best, unfinished = best_of(estimates, near, cells.count_for(breadth), seeker.keys[0], self.pool)
+            return cells.candidates(best, bound.columns, self.rows, self.unindexed), unfinished
 
         return candidates
 
@@ -77,23 +79,23 @@ class PricedCells:
 class PricedVectors:
     """A dot product with every job is cheap. Checking and ranking them all is not, so only the best are candidates."""
 
-    keys: Keys
-    openings: Ints
-    prices: list[Floats]
+    pool: Pool
+    rows: Ints
     breadth: int = VECTOR_BREADTH
 
     @classmethod
     def of(cls, table: JobTable, prices: Floats) -> Self | None:
-        if len(table.jobs) < LIVE_INDEXED_JOBS:
+        if len(jobs := table.jobs) < LIVE_INDEXED_JOBS:
             return None
-        return cls(table.jobs.keys, np.maximum(table.jobs.openings, 1), [each * prices for each in PRICE_STRENGTHS])
+        pool = Pool(prices.astype(np.float32), jobs.keys, np.maximum(jobs.openings, 1, dtype=np.int64))
+        return cls(pool, np.arange(len(jobs)))
 
-    def search(self, seeker: Seekers, encoded: Encoding, scorer: Scorer, jobs: EncodedJobs) -> Search:
-        scores = score_one(scorer, encoded, jobs, np.arange(len(jobs)))[None]
+    def search(self, seeker: Seekers, bound: BoundScorer, jobs: EncodedJobs) -> Search:
+        scores = plain(score_one(bound, jobs, self.rows), np.float32)
 
-        def candidates(breadth: int) -> tuple[Ints, Mask]:
-            chosen, unfinished = best_of(scores, breadth, self.prices, seeker.keys, self.keys, self.openings)
-            return chosen[0].nonzero()[0], unfinished
+        def candidates(breadth: int) -> tuple[Ints, bool]:
+            best, unfinished = best_of(scores, self.rows, breadth, seeker.keys[0], self.pool)
+            return best.astype(np.int64), unfinished
 
         return candidates
 

@@ -33,6 +33,7 @@ SCORERS_FIELDS = (*JOB_TEXTS, "vector", "salary_min", "attributes")
 PAST_SHARE, LEAST_PAST = 1 / 16, 32
 """Jobs that can no longer be shown leave the table together, once they are so many."""
 MAX_CHUNKS = 32
+AREA_DEGREES = 0.5
 MAX_CLOCK_STEP = 60
 
 Reads: TypeAlias = tuple[str, ...] | None
@@ -105,7 +106,9 @@ class JobTable(JobRows):
             return await asyncio.to_thread(lambda: dated(previous.fingerprinted(reads))._with(entries)._compacted())
         past = PastJobs(partial(cls.of_numbers, connection, geocoder))
         past.forget(np.array([last]))
-        table = await asyncio.to_thread(cls._of, entries, geocoder, past, reads)
+        table = await asyncio.to_thread(
+            lambda: cls._of(entries, geocoder, past, reads)._arranged(np.arange(len(entries)))
+        )
         return replace(table, position=position, generation=previous.generation + 1 if previous else 0, loaded_at=now)
 
     @classmethod
@@ -118,8 +121,13 @@ class JobTable(JobRows):
         """-1 for a number that has no row."""
         return self._row_by_number.take(numbers, mode="clip")
 
+    def rows_or_past(self, numbers: Ints) -> Ints:
+        """The same, but such a job gets minus its number: see `PastJobs.histories`."""
+        rows = self.rows(numbers)
+        return np.where(rows < 0, -numbers, rows)
+
     async def rows_or_copies(self, numbers: Ints) -> Ints:
-        """The same, but a job that has left the table is stood for by a copy, if it has one."""
+        """Their rows, where a job that has left the table is stood for by a copy, if it has one."""
         rows = self.rows(numbers)
         if len(gone := np.flatnonzero(rows < 0)) and self.jobs.ads.any():
             rows[gone] = self._ads.copies_of(*await self.past.ads(numbers[gone]))
@@ -176,8 +184,15 @@ class JobTable(JobRows):
         kept = np.flatnonzero(self.jobs.available(self.loaded_at))
         if len(self.ids) - len(kept) <= max(PAST_SHARE * len(kept), LEAST_PAST):
             return self
-        row_of = dict(zip(self.ids[kept].tolist(), range(len(kept)), strict=True))
-        return replace(self._of_columns(row_of, lambda old: _taken(old, kept)), generation=self.generation + 1)
+        return replace(self._arranged(kept), generation=self.generation + 1)
+
+    def _arranged(self, kept: Ints) -> "JobTable":
+        """These rows, by area and title. A seeker's candidates then lie close together in memory."""
+        areas = (pl.col(axis) // AREA_DEGREES for axis in ("latitude", "longitude"))
+        order = self.jobs.records[kept].select(pl.arg_sort_by(*areas, "title", maintain_order=True)).to_series()
+        rows = kept[order.to_numpy()]
+        row_of = {id_: row for row, id_ in enumerate(self.ids[rows].tolist()) if self.row_of.get(id_) == rows[row]}
+        return self._of_columns(row_of, lambda old: _taken(old, rows))
 
     def _of_columns(self, row_of: dict[str, int], make: Callable[..., Any], *others: "JobTable") -> "JobTable":
         """With each column made of this table's and the others'."""

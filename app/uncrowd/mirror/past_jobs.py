@@ -93,7 +93,7 @@ class PastJobs:
         """What `encode_seekers` needs, for seekers whose events and scores name past jobs by negative rows."""
         events, scores = seekers.events, seekers.scores
         event_rows, score_rows = events.values["job"], scores.values["job"]
-        if isinstance(jobs, Encoding) and event_rows.min(initial=0) >= 0 and score_rows.min(initial=0) >= 0:
+        if isinstance(jobs, Encoding) and not (_has_negative(event_rows) or _has_negative(score_rows)):
             return seekers, jobs
         wanted = event_rows[of_type(events, EVENT_WEIGHTS) & ("events" in scorer.reads)]
         # One score is enough to tell a seeker whose jobs have all closed from one who has no scores.
@@ -135,6 +135,10 @@ class PastJobs:
         self._known["pay"][table.numbers[still]] = table.jobs.pay_ranges[still]
         self._known["checksum"][table.numbers[still]] = table.checksums[still]
         return table
+
+
+def _has_negative(rows: Ints) -> bool:
+    return len(rows) > 0 and rows[rows.argmin()] < 0
 
 
 def _grown(array: np.ndarray, length: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.market.ragged import Ragged
-from uncrowd.scoring.scorer import Encoding, Scorer
+from uncrowd.scoring.scorer import BoundScorer, Encoding
 
 Column = TypeVar("Column", Encoding, Ragged)
 
@@ -36,11 +36,11 @@ class Patched(Generic[Column]):
 EncodedJobs: TypeAlias = Encoding | Patched[Encoding]
 
 
-def score_one(scorer: Scorer, seeker: Encoding, jobs: EncodedJobs, rows: Ints) -> Floats:
+def score_one(bound: BoundScorer, jobs: EncodedJobs, rows: Ints) -> Floats:
     if isinstance(jobs, Encoding):
-        return scorer.score_one(seeker, jobs, rows)
+        return bound.scores(jobs, rows)
     scores = np.empty(len(rows))
     for own, part, places in jobs.split(rows):
         if len(places):
-            scores[own] = scorer.score_one(seeker, part, places)
+            scores[own] = bound.scores(part, places)
     return scores

@@ -1,8 +1,9 @@
 """Stored seekers as arrays, each with their events and scores."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from uncrowd.arrays import Ints, distinct
+from uncrowd.market.geography import on_sphere
 from uncrowd.market.keys import id_keys
 from uncrowd.market.places.geocoder import Geocoder
 from uncrowd.market.ragged import Ragged
@@ -18,6 +20,7 @@ from uncrowd.market.schema import SEEKERS, conform, to_row, with_fields
 from uncrowd.market.seekers import EVENT, SCORE, Seekers
 from uncrowd.memo import Memo
 from uncrowd.mirror.job_table import JobTable, read_records
+from uncrowd.scoring.scorer import JOB_TEXTS
 from uncrowd.store import formats
 from uncrowd.store.changes import ChangeStream
 from uncrowd.store.connection import Connection
@@ -28,6 +31,7 @@ PART_ROWS = 20_000
 MANY_PAIRS = 100_000
 KEPT_PROFILES, KEPT_PROFILE_BYTES = 2048, 16_000
 _PROFILES = Memo[Seekers](KEPT_PROFILES)
+_OWN_FIELDS = *JOB_TEXTS, "vector", "attributes", "location", "latitude", "longitude"
 _NUMBER = np.dtype(">u4")
 
 
@@ -106,25 +110,34 @@ def pairs_of(profiles: Sequence[RawSeeker]) -> tuple[Ragged, Ragged, Ragged]:
 def one_seeker(
     id_: str, fields: Fields, geocoder: Geocoder, events: Ragged, scores: Ragged, excluded: Ragged
 ) -> Seekers:
-    profile = profile_arrays(fields, geocoder)
-    record = with_fields(profile.records, "seekers", {"id": id_})
-    return profile.with_events(events, records=record, keys=id_keys([id_]), scores=scores, excluded=excluded)
+    """Their record holds no id, and their key stands for it."""
+    return profile_arrays(fields, geocoder).with_events(events, keys=id_keys([id_]), scores=scores, excluded=excluded)
 
 
 def profile_arrays(fields: Fields, geocoder: Geocoder) -> Seekers:
     """Of one record, without its id. They are remembered, since a visit asks for list after list."""
-    packed = orjson.dumps(fields := fields | {"id": "-"})
-    if (known := _PROFILES.get(key := (packed, geocoder))) is not None:
-        return known
-    seeker = Seekers.from_records(to_row("seekers", geocoder.located(fields)))
-    return _PROFILES.keep(key, seeker) if len(packed) <= KEPT_PROFILE_BYTES else seeker
+    fields = fields | {"id": "-"}
+    return _remembered(fields, partial(_new_profile, fields, geocoder), geocoder)
+
+
+def _new_profile(fields: Fields, geocoder: Geocoder) -> Seekers:
+    """Most of the work goes into the limits, which many seekers share."""
+    located = geocoder.located(fields)
+    own = {name: value for name in _OWN_FIELDS if (value := located.pop(name, None)) is not None}
+    limits = _remembered(located, lambda: Seekers.from_records(to_row("seekers", located)))
+    home = on_sphere(*np.array([[own.get("latitude", np.nan)], [own.get("longitude", np.nan)]]))
+    return limits.with_events(limits.events, records=with_fields(limits.records, "seekers", own), places=home)
+
+
+def _remembered(fields: Fields, make: Callable[[], Seekers], geocoder: Geocoder | None = None) -> Seekers:
+    key = orjson.dumps(fields), geocoder
+    if (known := _PROFILES.get(key)) is None:
+        known = _PROFILES.keep(key, make()) if len(key[0]) <= KEPT_PROFILE_BYTES else make()
+    return known
 
 
 async def in_table(seekers: Seekers, table: JobTable) -> Seekers:
-    """With rows for job numbers. The table must have been read after the seekers.
-
-    In events and scores, a job that the table lacks gets minus its number: see `PastJobs.histories`.
-    """
+    """With `JobTable.rows_or_past` for job numbers. The table must have been read after the seekers."""
 
     async def with_rows(pairs: Ragged) -> Ragged:
         many = len(pairs.values) > MANY_PAIRS
@@ -145,8 +158,8 @@ async def excluded_rows(numbers: Ragged, table: JobTable) -> Ragged:
 def _with_rows(pairs: Ragged, table: JobTable) -> Ragged:
     if not len(pairs.values):
         return pairs
-    values, rows = pairs.values.copy(), table.rows(pairs.values["job"])
-    values["job"] = np.where(rows < 0, -values["job"], rows)
+    values = pairs.values.copy()
+    values["job"] = table.rows_or_past(values["job"])
     return Ragged(pairs.starts, values)
 
 

@@ -25,7 +25,7 @@ from uncrowd.mirror.job_table import JobTable
 from uncrowd.mirror.patched import EncodedJobs
 from uncrowd.mirror.seeker_table import SeekerTable, in_table, one_seeker, pairs_of
 from uncrowd.scoring.packing import load_scorer
-from uncrowd.scoring.scorer import Encoding, Scorer
+from uncrowd.scoring.scorer import BoundScorer, Encoding, Scorer
 from uncrowd.store.connection import Connection
 from uncrowd.store.events.history import Histories, RawSeeker
 from uncrowd.store.formats import LIST_HEAD, UNDO, struct_of, unpack_record
@@ -61,6 +61,8 @@ class PlanScorer:
         self.is_inner_product = False
 
     async def encoder(self) -> JobEncoder:
+        if self._encoder:
+            return self._encoder
         async with self._lock:
             if self._encoder is None:
                 packed = await read_part(self._connection, self.plan_id, "scorer")
@@ -166,6 +168,10 @@ class View:
         """The seekers' encoding, given the table's. If they are many or large, make it `apart` from the event loop."""
         inputs = await self.table.past.histories(seekers, scorer, jobs)
         return await asyncio.to_thread(scorer.encode_seekers, *inputs) if apart else scorer.encode_seekers(*inputs)
+
+    async def bind(self, seeker: Seekers, scorer: Scorer, jobs: EncodedJobs) -> BoundScorer:
+        """Likewise, for one seeker."""
+        return scorer.bind(*await self.table.past.histories(seeker, scorer, jobs))
 
     def _overlay(self, by_row: NDArray[Any], jobs: NDArray[Any]) -> NDArray[Any]:
         rows = self.table.rows(jobs["number"])

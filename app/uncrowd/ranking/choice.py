@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
-from uncrowd.ranking.compiled import LOWEST_KEY, gumbel_of, kernel, plain, sort_key, step
-from uncrowd.ranking.gains import anchors, gains
+from uncrowd.compiled import kernel, step
+from uncrowd.ranking.compiled import LOWEST_KEY, gumbel_of, sort_key
+from uncrowd.ranking.gains import gains
 from uncrowd.ranking.rule import FLOOR_BISECTIONS, Rule
 from uncrowd.ranking.shortlist import Shortlist
 
@@ -33,7 +34,7 @@ def choose(shortlist: Shortlist, rule: Rule, prices: Floats | None = None, guess
         np.zeros(jobs, np.int32),
     )
     room = np.where(shortlist.relevance > 0, shortlist.relevance, np.nan) * (1 - rule.kept_share)
-    _choose(
+    choose_lists(
         shortlist.jobs,
         shortlist.gains,
         shortlist.draws,
@@ -59,28 +60,10 @@ def with_greedy(bare: Shortlist, rule: Rule, references: Floats) -> tuple[Shortl
     return replace(bare, greedy_gains=greedy.gains, relevance=relevance), greedy
 
 
-class CompiledRule(Rule):
-    """Ranks one seeker's related jobs as a solve would, taking them all for a shortlist."""
-
-    def _rank_related(
-        self, hashes: Keys, scores: Floats, prices: Floats, employers: Keys, copies: Ints, depth: int
-    ) -> tuple[Ints, float]:
-        if self.costs or not len(scores):
-            return super()._rank_related(hashes, scores, prices, employers, copies, depth)
-        (origins, references), unknown = anchors(scores[None], self.k), np.zeros(1)
-        jobs, draws = np.arange(len(scores), dtype=np.int32)[None], (hashes >> np.uint64(32)).astype(np.uint32)[None]
-        pairs = jobs, gains(scores[None], origins), draws
-        shortlist = Shortlist(hashes[:1], *pairs, origins, unknown, unknown, plain(employers), plain(copies))
-        if self.max_loss is not None:
-            shortlist, _ = with_greedy(shortlist, self, references)
-        choice = choose(shortlist, self, prices)
-        return standings(shortlist, self, prices, choice)[0].argsort()[:depth], float(choice.weights[0])
-
-
 def standings(shortlist: Shortlist, rule: Rule, prices: Floats, choice: Choice) -> Ints:
     """(seekers, width) int64 keys, the lowest first in line: the chosen list, then the rest by falling value."""
     keys = np.empty(shortlist.jobs.shape, np.int64)
-    _stand(
+    write_standings(
         shortlist.jobs,
         shortlist.gains,
         shortlist.draws,
@@ -99,7 +82,7 @@ def losses(gains_forgone: Floats, relevance: Floats) -> Floats:
 
 
 @kernel
-def _choose(
+def choose_lists(
     jobs: Ints,
     gains: Floats,
     draws: Ints,
@@ -249,7 +232,7 @@ def _fill_and_count(jobs: Ints, chosen: Ints, related: int, free: bool, loads: I
 
 
 @kernel
-def _stand(
+def write_standings(
     jobs: Ints,
     gains: Floats,
     draws: Ints,

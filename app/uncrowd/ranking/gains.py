@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from uncrowd.arrays import Floats
+from uncrowd.compiled import kernel
 from uncrowd.ranking.rule import reference_depth
 
 LARGEST_GAIN = 1e30  # leaves float32 room to add prices
@@ -14,12 +15,23 @@ def anchors(scores: Floats, k: int) -> tuple[Floats, Floats]:
 
     The origin is the one of the k best scores that is nearest 0, so that an outlier, high or low, blurs no other.
     """
-    if not scores.size:
-        return np.zeros(len(scores)), np.zeros(len(scores))
-    rows, best = np.arange(len(scores)), np.sort(np.fmax(scores, -np.inf))[:, -reference_depth(k) :]
-    counted = (best > -np.inf).sum(axis=1)
-    origins, references = best[:, -k:][rows, np.abs(best[:, -k:]).argmin(axis=1)], best[rows, -counted]
-    return np.where(counted > 0, origins, 0).astype(float), np.where(counted > 0, references, 0).astype(float)
+    return anchors_of(np.sort(scores), k, reference_depth(k))
+
+
+@kernel
+def anchors_of(rising: Floats, k: int, depth: int) -> tuple[Floats, Floats]:
+    """`anchors`, from sorted rows."""
+    origins, references = np.zeros(len(rising)), np.zeros(len(rising))
+    for seeker, row in enumerate(rising):
+        counted = 0
+        for score in row[::-1]:
+            if score > -np.inf:
+                if not counted or (counted < k and abs(score) <= abs(origins[seeker])):
+                    origins[seeker] = score
+                references[seeker], counted = score, counted + 1
+                if counted == depth:
+                    break
+    return origins, references
 
 
 def gains(scores: Floats, origins: Floats, dtype: DTypeLike = np.float32) -> Floats:

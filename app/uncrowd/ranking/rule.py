@@ -75,12 +75,19 @@ class Rule:
             candidates.copies[related],
             depth,
         )
-        order = _reserve(related[order], [place for place in reserved if place in related], self.k)
+        return Ranking(self.completed(related[order], seeker_key, candidates, depth, reserved), weight)
+
+    def completed(
+        self, order: Ints, seeker_key: int, candidates: EligibleJobs, depth: int, reserved: Sequence[int]
+    ) -> Ints:
+        """The related jobs in order, with the reserved ones moved up, and with unrelated ones if those are too few."""
+        order = _reserve(order, [place for place in reserved if np.isfinite(candidates.scores[place])], self.k)
         if len(order) < depth:
             unrelated = np.flatnonzero(np.isnan(candidates.scores))
-            drawn = unrelated[_falling(lottery(hashes[unrelated], candidates.openings[unrelated]), hashes[unrelated])]
+            hashes = pair_hash(np.array([seeker_key], np.uint64), candidates.keys[unrelated])
+            drawn = unrelated[_falling(lottery(hashes, candidates.openings[unrelated]), hashes)]
             order = fill(order, drawn, candidates.employers, candidates.copies, self.employer_limit, self.k)
-        return Ranking(order[:depth], weight)
+        return order[:depth]
 
     def _rank_related(
         self, hashes: Keys, scores: Floats, prices: Floats, employers: Keys, copies: Ints, depth: int

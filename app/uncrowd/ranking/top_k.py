@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
-from uncrowd.ranking.compiled import LOWEST_KEY, gumbel_of, kernel, pair_draw, plain, sort_key, step
+from uncrowd.compiled import kernel, plain, step
+from uncrowd.ranking.compiled import LOWEST_KEY, gumbel_of, pair_draw, sort_key
 from uncrowd.ranking.ties import GUMBEL
 
 _GUMBEL_RANGE = GUMBEL[-1] - GUMBEL[0]
@@ -103,7 +104,7 @@ def _pick(
             continue
         row, open_to, origin, weight = scores[seeker], allowed[seeker], origins[seeker], weights[seeker]
         _group_maxima(row, open_to, origin, prices, weight, values, maxima)
-        bar = max(_bar(maxima, count) - weight * tie_scale * _GUMBEL_RANGE, _LOWEST)
+        bar = max(bar_for(maxima, count) - weight * tie_scale * _GUMBEL_RANGE, _LOWEST)
 
         hopeful = 0
         for group in range(len(maxima)):
@@ -139,7 +140,7 @@ def _group_maxima(
 
 
 @step
-def _bar(values: Floats, count: int) -> np.float32:
+def bar_for(values: Floats, count: int) -> np.float32:
     """A value that at least `count` reach, and few more. Bisects the bit patterns, so an outlier does not slow it."""
     low, high = -0x7F800001, 0x7F800000
     while high - low > 1:

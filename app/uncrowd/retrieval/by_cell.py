@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask, distinct
-from uncrowd.market.ragged import Ragged
+from uncrowd.compiled import plain
 from uncrowd.retrieval.cells import CellQuery, Cells, widening
 from uncrowd.retrieval.search import Block, Query, Shard, Tile, pieces
 from uncrowd.retrieval.sketches import similar_groups, trade_sketches
@@ -31,8 +32,9 @@ class CellTile(Tile):
             yield from shard.scored(np.concatenate(groups), np.flatnonzero(wanted))
             return
         cells = tiles[0].cells.holding(wanted)
-        cheapest = [cells.cheapest(prices) for prices in query.prices] or [np.zeros(len(cells), np.float32)]
-        search = _Search(shard, cells, wanted, cheapest, query.breadth, alone=query.share < 1)
+        cheapest = cells.cheapest(query.prices[-1]) if query.prices else np.zeros(len(cells), np.float32)
+        wanted_rows = np.where(wanted, np.arange(len(wanted), dtype=np.int32), -1)
+        search = _Search(shard, cells, wanted_rows, cheapest, query.breadth, alone=query.share < 1)
         for rows in pieces(np.concatenate(groups), TILE_SEEKERS) if search.alone else groups:
             yield from search.blocks(rows, alike=not search.alone)
 
@@ -49,8 +51,8 @@ def trades_and_areas(cells: Cells, encoding: Encoding, rows: Ints) -> list[Tile]
 class _Search:
     shard: Shard
     cells: Cells
-    wanted: Mask
-    cheapest: list[Floats]
+    wanted_rows: Ints  # each job's own row, or -1
+    cheapest: Floats
     breadth: int
     alone: bool  # a sample's seekers keep to their own candidates, or the unlike ones beside them would flatter it
 
@@ -64,22 +66,32 @@ class _Search:
                 query.pooled(cells.hints, RUN_SEEKERS), RUN_BREADTHS * self.breadth, cheapest
             )
             near, cut_short = np.flatnonzero(chosen.any(axis=0)), unfinished.repeat(RUN_SEEKERS)[: len(rows)]
-            cells, cheapest = cells.take(near), [prices[near] for prices in cheapest]
+            cells, cheapest = cells.take(near), cheapest[near]
         chosen, unfinished = cells.best(query, self.breadth, cheapest)
         unfinished |= cut_short
-        own, done = cells.candidates(encoded, chosen) if self.alone else None, 0
-        for count, jobs in _joined(cells.candidates(encoded, chosen, RUN_SEEKERS)):
-            for block in self.shard.scored(rows[done : done + count], jobs[self.wanted[jobs]]):
+        candidates, done = partial(self._candidates, cells, encoded, chosen), 0
+        for count, jobs in _joined([candidates(start, RUN_SEEKERS) for start in range(0, len(rows), RUN_SEEKERS)]):
+            for block in self.shard.scored(rows[done : done + count], jobs):
                 here = np.arange(done, done := done + len(block.seekers))
-                if own:
-                    block.allowed[:] &= np.array([np.isin(block.jobs, own[at], kind="table") for at in here.tolist()])
+                if self.alone:
+                    block.allowed[:] &= np.array([np.isin(block.jobs, candidates(at, 1), kind="table") for at in here])
                 again[here], wider = widening(self.breadth, unfinished[here], np.count_nonzero(block.allowed, axis=1))
                 yield block.only(~again[here]) if again[here].any() else block
         if again.any():
             yield from replace(self, breadth=wider).blocks(rows[again], alike=False)
 
+    def _candidates(self, cells: Cells, encoded: Encoding, chosen: Mask, start: int, count: int) -> Ints:
+        """Those of a run of the seekers."""
+        run = slice(start, min(start + count, len(chosen)))
 
-def _joined(runs: Ragged) -> Iterable[tuple[int, Ints]]:
+        def columns(part: str) -> Ints:
+            starts = encoded[part].indptr
+            return plain(encoded[part].indices[starts[run.start] : starts[run.stop]], np.int32)
+
+        return cells.candidates(np.flatnonzero(chosen[run].any(axis=0)).astype(np.int32), columns, self.wanted_rows)
+
+
+def _joined(runs: list[Ints]) -> Iterable[tuple[int, Ints]]:
     """How many seekers to score together, and against which jobs. Neighbouring runs join where that is less work."""
 
     def work(seekers: int, jobs: Ints) -> int:

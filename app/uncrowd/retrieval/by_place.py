@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncrowd.arrays import Ints, Mask
-from uncrowd.market.geography import EARTH_RADIUS_KM, cosine_at, distances_km
+from uncrowd.market.eligibility import cosine_at
+from uncrowd.market.geography import EARTH_RADIUS_KM, distances_km
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.seekers import Seekers
 from uncrowd.retrieval.exact import ExactTile

@@ -4,22 +4,22 @@ A cell is scored as if it were one ad. A seeker's candidates are the jobs of the
 jobs that one rare term or one link of the graph lifts above the rest of a cell.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import or_
-from typing import Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from uncrowd.arrays import Floats, Ints, Keys, Mask, distinct
+from uncrowd.arrays import NO_ROWS, Floats, Ints, Keys, Mask
+from uncrowd.compiled import kernel, plain, step
 from uncrowd.market.geography import EARTH_RADIUS_KM, distances_km
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.seekers import Seekers
-from uncrowd.ranking.compiled import kernel, plain
-from uncrowd.ranking.rule import lottery
-from uncrowd.ranking.ties import pair_hash
+from uncrowd.ranking.compiled import gumbel_of, pair_draw
+from uncrowd.ranking.top_k import bar_for
 from uncrowd.retrieval.sketches import similar_groups, trade_sketches
 from uncrowd.scoring.scorer import Encoding, IndexHints
 from uncrowd.scoring.sparse import Sparse, from_rows, prune
@@ -85,7 +85,6 @@ class Cells:
         ]
         order = np.concatenate(groups)
         members, points = Ragged.of_lengths(np.array([len(group) for group in groups]), rows[order]), points[order]
-        members = Ragged(members.starts.astype(np.int32), members.values.astype(np.int32))  # as kernels take them
         firsts = members.starts[:-1]
         centres, km = _centres(points, members)
         own = {"place": centres, "spread km": (np.add.reduceat(km, firsts) / members.lengths).astype(np.float32)}
@@ -94,7 +93,7 @@ class Cells:
             members,
             Encoding({**_pooled(hints, encoding, members).parts, **own}),
             radii_km=np.maximum.reduceat(km, firsts),
-            openings=np.add.reduceat(jobs.openings[members.values], firsts),
+            openings=np.add.reduceat(jobs.openings[members.values], firsts, dtype=np.int64),
             keys=jobs.keys[members.values[firsts]],
         )
 
@@ -116,12 +115,13 @@ class Cells:
         """The lowest price in each cell."""
         return np.minimum.reduceat(prices[self.members.values], self.members.starts[:-1]).astype(np.float32)
 
-    def best(self, query: CellQuery, breadth: int, cheapest: Sequence[Floats]) -> tuple[Mask, Mask]:
-        """(seekers, cells): enough of each seeker's best cells to hold about `breadth` jobs, at each set of prices.
+    def best(self, query: CellQuery, breadth: int, cheapest: Floats) -> tuple[Mask, Mask]:
+        """(seekers, cells): each seeker's best, enough to hold about `breadth` jobs at each strength of prices.
 
         Also tells who has further cells within reach.
         """
-        return best_of(self.estimates(query), self.count_for(breadth), cheapest, query.keys, self.keys, self.openings)
+        pool = Pool(cheapest, self.keys, self.openings)
+        return _best_of_each(plain(self.estimates(query), np.float32), self.count_for(breadth), query.keys, pool)
 
     def count_for(self, breadth: int) -> int:
         """How many cells hold about so many jobs."""
@@ -135,16 +135,12 @@ class Cells:
             km -= self.pooled["spread km"]
             return assume_unknown(np.maximum(km, 0, out=km), points, self.pooled)
 
-        too_far = np.zeros((len(query.keys), len(self)), bool)
-        if not np.isnan(query.limits_km).all():
-            too_far = self._least_km(query.homes, query.spreads_km) - self.radii_km > query.limits_km[:, None].astype(
-                "f4"
-            )
-        if not (self.hints.score_one and query.spreads_km.tolist() == [0]):
-            return np.where(too_far, np.float32(-np.inf), self.hints.estimate(query.encoding, self.pooled, km_from))
-        estimates, (near,) = np.full(too_far.shape, -np.inf, np.float32), (~too_far[0]).nonzero()
-        estimates[0, near] = self.hints.score_one(query.encoding, self.pooled, near)
-        return estimates
+        near = self.within_reach(query.homes, query.limits_km + query.spreads_km)
+        return np.where(near, self.hints.estimate(query.encoding, self.pooled, km_from), np.float32(-np.inf))
+
+    def within_reach(self, homes: Floats, limits_km: Floats) -> Mask:
+        """(homes, cells): whether a job of the cell may be that near. Any may be, if one of the two is NaN."""
+        return _within_reach(plain(homes), plain(limits_km, np.float64), self.pooled["place"], self.radii_km)
 
     def _least_km(self, points: Floats, spreads_km: Floats) -> Floats:
         """(points, cells), to the cells' centres. It is the chord, which is never longer than the way."""
@@ -156,53 +152,110 @@ class Cells:
         km -= spreads_km[:, None]
         return km
 
-    def candidates(self, seekers: Encoding, chosen: Mask, together: int = 1) -> Ragged:
-        """For each run of `together` seekers, rising job rows: those of their chosen cells, and their leads."""
-        runs = np.arange(0, len(chosen), together)
-        owners, places = np.nonzero(np.logical_or.reduceat(chosen, runs) if together > 1 else chosen)
-        sources: list[tuple[Ints, ...]] = [(owners, places, self.members.starts, self.members.values)]
-        for name, leads in self.hints.leads.items():
-            columns = Ragged(seekers[name].indptr, seekers[name].indices)
-            sources.append((columns.owners // together, columns.values, leads.indptr, leads.indices))
-        pairs = distinct(np.concatenate([_pairs(*(plain(each, np.int32) for each in source)) for source in sources]))
-        return Ragged(pairs.searchsorted(np.arange(len(runs) + 1) << 32), pairs & 0xFFFFFFFF)
+    def candidates(self, cells: Ints, columns: Callable[[str], Ints], rows: Ints, others: Ints = NO_ROWS) -> Ints:
+        """The jobs of these cells, and the leads of the `columns` that some seekers have in each part.
+
+        They are given as their `rows` in a table, rising, and together with some `others` of that table.
+        """
+        taken = cells, *map(columns, self.hints.leads)
+        return _jobs_listed(taken, self._lists, rows, others)
+
+    @cached_property
+    def _lists(self) -> tuple[tuple[Ints, Ints], ...]:
+        leads = ((each.indptr, each.indices) for each in self.hints.leads.values())
+        lists = (self.members.starts, self.members.values), *leads
+        return tuple((plain(starts, np.int32), plain(jobs, np.int32)) for starts, jobs in lists)
 
 
-def best_of(
-    estimates: Floats, count: int, cheapest: Sequence[Floats], seeker_keys: Keys, keys: Keys, openings: Ints
-) -> tuple[Mask, Mask]:
-    """Each seeker's best `count` cells or jobs, at each set of prices; and who has further ones within reach."""
-    chosen = estimates != -np.inf
-    unfinished: Mask = chosen.sum(axis=1) > count
-    if unfinished.any():
-        estimates = estimates[unfinished]
-        # Unrelated ones only fill a list, so they come last, in an order drawn by lot.
-        if (lost := (estimates > -np.inf).sum(axis=1) < count).any():
-            lots = lottery(pair_hash(seeker_keys[unfinished][lost, None], keys), openings)
-            estimates[lost] = np.where(np.isnan(estimates[lost]), UNRELATED + lots, estimates[lost])
-        values = np.fmax(estimates, -np.inf, out=estimates)
-        priced = (values - charged for charged in cheapest)
-        chosen[unfinished] = reduce(or_, (each >= np.partition(each, -count)[:, -count, None] for each in priced))
+class Pool(NamedTuple):
+    """Cells or jobs, to be chosen from."""
+
+    prices: Floats  # float32
+    keys: Keys
+    openings: Ints
+
+
+@kernel
+def best_of(estimates: Floats, among: Ints, count: int, seeker_key: np.uint64, pool: Pool) -> tuple[Ints, bool]:
+    """Of these rows of the pool, about the `count` best at each strength of prices; and whether more are in reach."""
+    reachable = related = 0
+    for estimate in estimates:
+        reachable, related = reachable + (estimate != -np.inf), related + (estimate > -np.inf)
+    rows, values, found = np.empty(len(among), np.int32), np.empty(len(among), np.float32), 0
+    for place, estimate in enumerate(estimates):
+        rows[found], values[found] = among[place], estimate
+        if related < count and np.isnan(estimate):  # unrelated ones only fill a list, so they come last, by lot
+            lot = np.log(pool.openings[among[place]]) + gumbel_of(pair_draw(seeker_key, pool.keys[among[place]]))
+            values[found] = UNRELATED + lot
+        found += values[found] > -np.inf
+    priced, chosen = np.empty(found, np.float32), np.zeros(found, np.bool_)
+    for strength in PRICE_STRENGTHS:
+        for place in range(found):
+            priced[place] = values[place] - np.float32(strength) * pool.prices[rows[place]]
+        least = bar_for(priced, count) if found > count else -np.inf
+        for place in range(found):
+            chosen[place] |= priced[place] >= least
+    return rows[:found][chosen], reachable > count
+
+
+@kernel
+def _best_of_each(estimates: Floats, count: int, seeker_keys: Keys, pool: Pool) -> tuple[Mask, Mask]:
+    chosen, unfinished = np.zeros(estimates.shape, np.bool_), np.zeros(len(estimates), np.bool_)
+    every = np.arange(estimates.shape[1])
+    for seeker in range(len(estimates)):
+        best, unfinished[seeker] = best_of(estimates[seeker], every, count, seeker_keys[seeker], pool)
+        for cell in best:
+            chosen[seeker, cell] = True
     return chosen, unfinished
 
 
-def widening(breadth: int, unfinished: Mask, eligible_counts: Ints) -> tuple[Mask, int]:
-    """Who must search again, and at what breadth: those whose own limits ruled out most of their candidates."""
+def widening(breadth: int, unfinished: Any, eligible_counts: Any) -> tuple[Any, int]:
+    """Who must search again, and at what breadth: those whose own limits ruled out most of their candidates.
+
+    It takes arrays, or one seeker's values.
+    """
     return unfinished & (eligible_counts < breadth // WIDENING), WIDENING * breadth
 
 
 @kernel
-def _pairs(owners: Ints, rows: Ints, starts: Ints, jobs: Ints) -> Ints:
-    """Each owner, in the upper half of a number, with each job of their row."""
-    count = 0
-    for row in rows:
-        count += starts[row + 1] - starts[row]
-    pairs = np.empty(count, np.int64)
-    for place, row in enumerate(rows):
-        for job in jobs[starts[row] : starts[row + 1]]:
-            count -= 1
-            pairs[count] = np.int64(owners[place]) << 32 | job
-    return pairs
+def _within_reach(homes: Floats, limits_km: Floats, places: Floats, radii_km: Floats) -> Mask:
+    """By the chord, which is never longer than the way."""
+    near = np.empty((len(homes), len(places)), np.bool_)
+    for seeker in range(len(homes)):
+        (x, y, z), limit_km = homes[seeker], limits_km[seeker]
+        for cell in range(len(places)):
+            cosine = x * places[cell, 0] + y * places[cell, 1] + z * places[cell, 2]
+            near[seeker, cell] = not 2 * EARTH_RADIUS_KM**2 * (1 - cosine) > (limit_km + radii_km[cell]) ** 2
+    return near
+
+
+@kernel
+def _jobs_listed(taken: tuple[Ints, ...], lists: tuple[tuple[Ints, Ints], ...], rows: Ints, others: Ints) -> Ints:
+    """Each row is marked by a bit, which both sorts them and drops repeats."""
+    listed, count = np.empty(len(others) + _entries(taken, lists), np.int64), len(others)
+    for place, row in enumerate(others):
+        listed[place] = row
+    for source, (starts, jobs) in enumerate(lists):
+        for own in taken[source]:
+            for job in jobs[starts[own] : starts[own + 1]]:
+                listed[count] = rows[job]
+                count += rows[job] >= 0
+    marks, found = np.zeros(listed[:count].max() // 64 + 1 if count else 0, np.int64), 0
+    for row in listed[:count]:
+        marks[row >> 6] |= 1 << (row & 63)
+    for word, bits in enumerate(marks):
+        while bits:
+            listed[found], found, bits = 64 * word + trailing_zeros(bits), found + 1, bits & (bits - 1)
+    return listed[:found]
+
+
+@step
+def _entries(taken: tuple[Ints, ...], lists: tuple[tuple[Ints, Ints], ...]) -> int:
+    entries = 0
+    for source, (starts, _) in enumerate(lists):
+        for own in taken[source]:
+            entries += starts[own + 1] - starts[own]
+    return entries
 
 
 def _centres(points: Floats, groups: Ragged) -> tuple[Floats, Floats]:

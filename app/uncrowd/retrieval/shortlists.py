@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask, padded
+from uncrowd.compiled import plain
 from uncrowd.market.jobs import Jobs
 from uncrowd.ranking.choice import choose, standings, with_greedy
-from uncrowd.ranking.compiled import plain
 from uncrowd.ranking.costs import CAP
 from uncrowd.ranking.gains import anchors, gains
 from uncrowd.ranking.rule import Rule, fill, reference_depth

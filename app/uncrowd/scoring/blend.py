@@ -7,30 +7,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.arrays import Floats, Mask
+from uncrowd.compiled import Held, plain
 from uncrowd.market.columns import epoch_seconds
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import DAY, Market
 from uncrowd.market.seekers import Seekers
-from uncrowd.scoring.comparison import AD_TERMS, Comparison, ad_term
-from uncrowd.scoring.compiled_blend import Model
+from uncrowd.scoring.comparison import AD_TERMS, STEPS_PER_POINT, Comparison, ad_term
+from uncrowd.scoring.compiled_blend import BoundBlend, Model
 from uncrowd.scoring.events.demand import Demand
 from uncrowd.scoring.events.graph import Graph
-from uncrowd.scoring.events.history import recent_interest
+from uncrowd.scoring.events.history import event_arrays
 from uncrowd.scoring.events.tastes import FIELDS, Tastes
-from uncrowd.scoring.events.visit import chosen_areas, chosen_work
-from uncrowd.scoring.scorer import Encoding, Evidence, IndexHints, Scorer, State, nest, nested
-from uncrowd.scoring.sparse import only_related, row_lengths, scale_rows, with_values
+from uncrowd.scoring.scorer import BoundScorer, Encoding, Evidence, IndexHints, Scorer, State, nest, nested
+from uncrowd.scoring.sparse import as_sparse, only_related, scale_rows
+from uncrowd.scoring.text.content import FIELDS as TEXT_FIELDS
 from uncrowd.scoring.text.content import Content
 from uncrowd.scoring.text.distance import NEAR_KM, km_between
 from uncrowd.scoring.text.meaning import forbid_refused
 from uncrowd.scoring.weights import Weights, only, priors
+from uncrowd.scoring.wishes import Ads, Site, read_wishes
 
-TEXT_FADE = 0.5  # the share of its weight that a profile's text gives up to a long history
-ENOUGH_LINKS = 100
 USUAL_RANGE_KM = 400.0
 USUAL_AGE_DAYS, NEW_DAYS = 14.0, 4.0
-STEPS_PER_POINT = 2**14
 
 
 @dataclass(frozen=True)
@@ -97,27 +96,40 @@ class Blend(Scorer):
         return Encoding({**jobs.parts, "appeal": np.sum(terms, axis=0, dtype=np.float32)})
 
     def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
-        chosen, recent = recent_interest(seekers, jobs["key"], self.graph.catalogue.weights)
-        walk = self.graph.encode_interest(chosen, jobs)["walk"]
-        counts, links = row_lengths(chosen), self.graph.link_counts(walk)
-        # Beside a profile, weaker evidence yields once the graph can fill a list: mentions, and likeness to choices.
-        unlinked = (ENOUGH_LINKS / (ENOUGH_LINKS + links)).astype(np.float32)
-        profiles = self.content.encode_profiles(seekers, 1 - TEXT_FADE * counts / (counts + 1))
-        has_profile = profiles["has profile"]
-        areas = chosen_areas(recent, jobs)
-        has_home, has_area = ~np.isnan(seekers.places[:, 0]), ~np.isnan(areas[0][:, :1])
+        texts = self.content.texts(seekers)
+        wishes = read_wishes(self._site, Ads.of(jobs), event_arrays(seekers), seekers.places, texts["has profile"])
+        homes, areas, second_areas = wishes.places.swapaxes(0, 1)
+        weights = dict.fromkeys((*TEXT_FIELDS, "headline", "details"), wishes.text_weight)
+        weights["skills sought"] = wishes.text_weight * wishes.unlinked
         own = {
-            "walk": walk,
-            "skills sought": scale_rows(profiles["skills sought"], unlinked),
-            "centre": np.where(has_home[:, None], seekers.places, areas[0]),
-            "area": np.where(has_area, areas[0], seekers.places),
-            "second area": np.where(has_area, areas[1], seekers.places),
-            "area kind": np.column_stack([~has_home, has_home]).astype(np.float32) * has_area,
-            "profile kind": np.column_stack([~has_profile, has_profile * unlinked]),
+            **{name: scale_rows(texts[name], weight) for name, weight in weights.items()},
+            **{name: texts[name] * wishes.text_weight[:, None] for name in ("meaning", "level")},
+            "walk": as_sparse(wishes.walk, self.graph.catalogue.width),
+            "chosen headline": as_sparse(wishes.headline, jobs["headline"].shape[1]),
+            "chosen meaning": wishes.meaning,
+            "values": as_sparse(wishes.values, jobs["values"].shape[1]),
+            "amounts": wishes.amounts,
+            "place": seekers.places,
+            "centre": np.where(np.isnan(homes), areas, homes),
+            "area": areas,
+            "second area": second_areas,
+            "area kind": wishes.area_kind,
+            "profile kind": wishes.profile_kind,
             "range": np.fmax(seekers.max_distance_km, 0).astype(np.float32),
         }
-        tastes = self.tastes.encode_seekers(with_values(recent, np.sqrt(recent.data)), jobs["values"], jobs["amounts"])
-        return Encoding({**profiles.parts, **chosen_work(recent, jobs), **tastes, **own})
+        return Encoding({**texts.parts, **own})
+
+    @cached_property
+    def _site(self) -> Site:
+        shares = plain(self.tastes.shares, np.float32)
+        return Site(plain(self.graph.catalogue.weights, np.float32), self.graph.paths, shares)
+
+    def bind(self, seeker: Seekers, jobs: Encoding) -> BoundScorer:
+        return BoundBlend(self, self._model, seeker, jobs, self.content.texts(seeker))
+
+    @cached_property
+    def _model(self) -> Held[Model]:
+        return Model.of(self.weights, self.tastes.categories, self._site, self.range_km, self.bound_by_trade)
 
     def compare(self, seekers: Encoding, jobs: Encoding) -> Comparison:
         km_from = partial(km_between, jobs=jobs)
@@ -128,13 +140,6 @@ class Blend(Scorer):
 
     def score(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
         return forbid_refused(_rounded(self.scores_of(self.compare(seekers, jobs))), seekers, jobs)
-
-    def score_one(self, seeker: Encoding, jobs: Encoding, rows: Ints) -> Floats:
-        return forbid_refused(_rounded(self._compiled.score(seeker, jobs, rows))[None], seeker, jobs, rows)[0]
-
-    @cached_property
-    def _compiled(self) -> Model:
-        return Model.of(self.weights, self.tastes.categories, self.graph.links, self.range_km, self.bound_by_trade)
 
     def scores_of(self, pairs: Comparison) -> Floats:
         seekers, jobs, relation = pairs.seekers, pairs.jobs, pairs.same_trade()
@@ -153,7 +158,6 @@ class Blend(Scorer):
             estimate=self.estimate,
             leads={**text.leads, "walk": self.graph.links[:, jobs["column"]]},
             highest=("appeal",),
-            score_one=self._compiled.score,
         )
 
     def estimate(self, seekers: Encoding, cells: Encoding, km_from: Callable[[Floats], Floats]) -> Floats:

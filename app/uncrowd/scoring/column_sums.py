@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from uncrowd.arrays import Floats, Ints
-from uncrowd.ranking.compiled import kernel, plain, rising_order, step
+from uncrowd.compiled import kernel, plain, rising_order, step
 
-FREE = -1
+FREE, PAST_ALL = -1, 2**31
 
 
 class Rows(NamedTuple):
@@ -43,12 +43,46 @@ def slot_of(table: Ints, column: int) -> np.uint32:
 
 
 @kernel
+def new_rows(count: int, entries: int) -> Rows:
+    """With room for so many entries. Fill it row by row, and give it to `filled`."""
+    return Rows(np.zeros(count + 1, np.int32), np.empty(entries, np.int32), np.empty(entries, np.float32))
+
+
+@kernel
+def filled(rows: Rows) -> Rows:
+    return Rows(rows.starts, rows.columns[: rows.starts[-1]], rows.values[: rows.starts[-1]])
+
+
+@kernel
+def merged(left: Rows, right: Rows) -> Rows:
+    total, end = new_rows(len(left.starts) - 1, len(left.values) + len(right.values)), 0
+    for row in range(1, len(left.starts)):
+        one, other = left.starts[row - 1], right.starts[row - 1]
+        while one < left.starts[row] or other < right.starts[row]:
+            own = left.columns[one] if one < left.starts[row] else PAST_ALL
+            theirs = right.columns[other] if other < right.starts[row] else PAST_ALL
+            total.columns[end], total.values[end] = min(own, theirs), 0
+            if own <= theirs:
+                total.values[end], one = left.values[one], one + 1
+            if theirs <= own:
+                total.values[end], other = total.values[end] + right.values[other], other + 1
+            end += 1
+        total.starts[row] = end
+    return filled(total)
+
+
+@step
+def entries_met(columns: Ints, right: Rows) -> int:
+    entries = 0
+    for taken in columns:
+        entries += right.starts[taken + 1] - right.starts[taken]
+    return entries
+
+
+@kernel
 def row_product(left: Rows, row: int, right: Rows) -> tuple[Ints, Floats]:
     """One row of left @ right, as a table and the sum in each slot."""
-    entries = 0
-    for taken in left.columns[left.starts[row] : left.starts[row + 1]]:
-        entries += right.starts[taken + 1] - right.starts[taken]
-    table = new_table(entries)
+    table = new_table(entries_met(left.columns[left.starts[row] : left.starts[row + 1]], right))
     sums = np.zeros(len(table), np.float32)
     for at in range(left.starts[row], left.starts[row + 1]):
         for entry in range(right.starts[left.columns[at]], right.starts[left.columns[at] + 1]):
@@ -59,9 +93,11 @@ def row_product(left: Rows, row: int, right: Rows) -> tuple[Ints, Floats]:
 
 
 @kernel
-def largest_of_product(left: Rows, right: Rows, count: int, product: Rows) -> None:
-    """Writes each row's `count` largest values of left @ right. Of equal ones, the earlier columns are kept."""
-    for row in range(len(left.starts) - 1):
+def largest_of_product(left: Rows, right: Rows, count: int) -> Rows:
+    """Each row's `count` largest values of left @ right. Of equal ones, the earlier columns are kept."""
+    rows = len(left.starts) - 1
+    product = new_rows(rows, min(entries_met(left.columns, right), count * rows))
+    for row in range(rows):
         table, sums = row_product(left, row, right)
         slots = np.nonzero(sums)[0]
         slots = slots[rising_order(table[slots].astype(np.float64))]
@@ -70,3 +106,40 @@ def largest_of_product(left: Rows, right: Rows, count: int, product: Rows) -> No
             product.columns[end], product.values[end] = table[slots[place]], sums[slots[place]]
             end += 1
         product.starts[row + 1] = end
+    return filled(product)
+
+
+class Lookup(NamedTuple):
+    """Some sparse rows side by side, by column. No two columns share a slot, so a search takes no branch."""
+
+    slots: Ints  # by a column's last bits
+    columns: Ints
+    values: Floats  # (columns, rows). The first are zeros, for any column that the rows lack
+
+
+@kernel
+def new_lookup(rows: tuple[Rows, ...], weights: tuple[float, ...]) -> Lookup:
+    entries = 1
+    for row in rows:
+        entries += len(row.columns)
+    size, clashes = 512, True
+    while clashes:
+        size, clashes, used = 2 * size, False, 0
+        slots, columns = np.zeros(size, np.uint32), np.full(entries, FREE, np.int32)
+        values = np.zeros((entries, len(rows)), np.float32)
+        for place, row in enumerate(rows):
+            for at, column in enumerate(row.columns):
+                if not slots[column & (size - 1)]:
+                    used += 1
+                    slots[column & (size - 1)], columns[used] = used, column
+                slot = slots[column & (size - 1)]
+                values[slot, place] = weights[place] * row.values[at]
+                clashes |= columns[slot] != column
+    return Lookup(slots, columns, values)
+
+
+@step
+def looked_up(lookup: Lookup, column: int) -> np.uint32:
+    """Its row of the values."""
+    slot = lookup.slots[np.uint32(column & (len(lookup.slots) - 1))]
+    return np.uint32(slot if lookup.columns[slot] == column else 0)

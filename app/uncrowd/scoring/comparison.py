@@ -15,6 +15,7 @@ from uncrowd.scoring.weights import HALVING_AGES, HALVING_DAYS_LEFT, HALVING_KM,
 PAIR_TERMS = ("profile", "home", "area", "viewed", "history", "taste", "amounts")
 AD_TERMS = ("age", "closing", "demand", "offer")
 STRONG_LINK = 5.0  # in the graph's points
+STEPS_PER_POINT = 2**14  # to which scores are rounded
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,33 @@
 """`Blend.score` for one seeker, in one pass over their candidates. It is tested against the plain terms."""
 
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.compiled import Held, dot, held, kernel, plain, prefetch, step
 from uncrowd.market.geography import EARTH_RADIUS_KM
-from uncrowd.ranking.compiled import dot, kernel, plain, step
-from uncrowd.scoring.column_sums import FREE, Rows, new_table, row_product, slot_of
-from uncrowd.scoring.comparison import AD_TERMS, PAIR_TERMS, STRONG_LINK
+from uncrowd.market.occupations.model import DIMENSIONS
+from uncrowd.market.seekers import Seekers
+from uncrowd.scoring.column_sums import Lookup, Rows, looked_up, new_lookup, row_product, slot_of
+from uncrowd.scoring.comparison import AD_TERMS, PAIR_TERMS, STEPS_PER_POINT, STRONG_LINK
 from uncrowd.scoring.events.graph import LEAST_SHARE
-from uncrowd.scoring.scorer import Encoding
+from uncrowd.scoring.events.history import event_arrays
+from uncrowd.scoring.scorer import BoundScorer, Encoding, Scorer
 from uncrowd.scoring.sparse import Sparse
 from uncrowd.scoring.text.content import DESCRIPTION_POINTS, HEADLINE_POINTS, STRAY_COSINE, UNLIKE_WEIGHT
 from uncrowd.scoring.text.distance import COMMUTE_KM
+from uncrowd.scoring.text.meaning import forbid_refused
 from uncrowd.scoring.weights import HALVING_KM, Weights
+from uncrowd.scoring.wishes import Ads, Site, Wishes, read_wishes
 
-_TERMS = "headline", "chosen headline", "skills sought", "details"  # a seeker's parts over the vocabulary
-_HEADLINE, _CHOSEN, _SOUGHT, _DETAILS = range(len(_TERMS))
+_TERMS = "headline", "skills sought", "details"  # a profile's parts over the vocabulary
+_HEADLINE, _SOUGHT, _DETAILS, _CHOSEN = range(4)  # those, and then the headline of the ads chosen
+# What is found for each job. The distances from the home and the two areas follow each other from _KM on.
+_TERMS_SHARED, _TERMS_CHOSEN, _DESCRIBED, _MARGIN, _CHOSEN_MARGIN, _TASTE, _SHARE, _KM, _, _, _KINDS = range(11)
+_AHEAD = 6  # so many jobs before its turn, a job's row is fetched from memory
+_NEXT = np.uint64(1)
 
 
 class Model(NamedTuple):
@@ -29,46 +39,88 @@ class Model(NamedTuple):
     taste: Floats
     amounts: Floats
     appeals: bool
-    links: Rows
+    site: Site
     range_km: float
     bound_by_trade: Floats
 
     @classmethod
-    def of(cls, weights: Weights, categories: Ints, links: Sparse, range_km: float, bound: tuple[bool, ...]) -> Self:
+    def of(cls, weights: Weights, categories: Ints, site: Site, range_km: float, bound: tuple[bool, ...]) -> Held[Self]:
         by_term = {name: plain(weights[name], np.float32) for name in PAIR_TERMS}
-        by_term["taste"] = by_term["taste"][categories]
+        by_term["taste"] = np.append(by_term["taste"][categories], np.float32(0))
         appeals = any(weights[name].any() for name in AD_TERMS)
-        others = Rows.of(links), float(range_km), np.array(bound, np.float32)
-        return cls._make([*by_term.values(), appeals, *others])
+        return held(cls._make([*by_term.values(), appeals, site, float(range_km), np.array(bound, np.float32)]))
 
-    def score(self, seeker: Encoding, jobs: Encoding, rows: Ints) -> Floats:
-        """`jobs` may be the cells of an index, which have no details and no links."""
-        scores = np.full(len(rows), np.nan, np.float32)
-        _score(self, seeker.derived(_Seeker.of), jobs.derived(_Jobs.of), plain(rows, np.int64), scores)
-        return scores
+
+class BoundBlend(BoundScorer):
+    """It keeps the seeker as the kernel takes them, and makes their encoding only if reasons are asked for."""
+
+    def __init__(self, blend: Scorer, model: Held[Model], seeker: Seekers, jobs: Encoding, texts: Encoding) -> None:
+        self.scorer, self._read, self._texts = blend, (seeker, jobs), texts
+        profile, self._columns, self.forbids = texts.derived(_read_profile)
+        own = event_arrays(seeker), seeker.places, seeker.max_distance_km.item()
+        self._seeker, self._walked = _read_seeker(model, jobs.derived(_held_ads), profile, *own)
+
+    @cached_property
+    def encoding(self) -> Encoding:  # type: ignore[override]
+        return self.scorer.encode_seekers(*self._read)
+
+    def scores(self, jobs: Encoding, rows: Ints) -> Floats:
+        scores = self.estimates(jobs, plain(rows, np.int64))
+        return forbid_refused(scores[None], self._texts, jobs, rows)[0] if self.forbids else scores
+
+    def estimates(self, cells: Encoding, rows: Ints) -> Floats:
+        """Cells are scored as ads that have no details and no links."""
+        return _score(self._seeker, cells.derived(_Jobs.of), rows)
+
+    def columns(self, part: str) -> Ints:
+        return self._walked if part == "walk" else self._columns[part]
+
+
+class _Profile(NamedTuple):
+    terms: tuple[Rows, ...]
+    meaning: Floats
+    level: Floats
+    is_given: Mask
+
+
+def _read_profile(texts: Encoding) -> tuple[Held[_Profile], dict[str, Ints], bool]:
+    """With the columns of its terms, and whether it refuses any trade."""
+    terms = {name: Rows.of(texts[name]) for name in _TERMS}
+    profile = _Profile(tuple(terms.values()), texts["meaning"][0], texts["level"][0], texts["has profile"])
+    return held(profile), {name: rows.columns for name, rows in terms.items()}, np.count_nonzero(texts["refused"]) > 0
+
+
+def _held_ads(jobs: Encoding) -> Held[Ads]:
+    return held(Ads.of(jobs))
 
 
 class _Seeker(NamedTuple):
-    terms: tuple[Rows, ...]
-    values: Rows
-    walk: Rows
+    model: Model
+    wishes: Wishes
+    terms: Lookup
+    tastes: Lookup
+    links: Ints  # a table of the graph's columns, and the share of each
+    shares: Floats
     meaning: Floats
-    chosen_meaning: Floats
     level: Floats
-    amounts: Floats
-    area_kind: Floats
-    profile_kind: Floats
-    places: Floats  # their home and their two areas
-    has_limit: bool
+    range_km: float
 
-    @classmethod
-    def of(cls, seeker: Encoding) -> Self:
-        parts = seeker.parts
-        terms, others = tuple(Rows.of(parts[name]) for name in _TERMS), map(Rows.of, (parts["values"], parts["walk"]))
-        names = "meaning", "chosen meaning", "level", "amounts", "area kind", "profile kind"
-        dense = (plain(parts[name][0], np.float32) for name in names)
-        places = np.concatenate([parts["place"], parts["area"], parts["second area"]], dtype=np.float64)
-        return cls._make([terms, *others, *dense, places, bool(parts["range"][0] > 0)])
+
+@kernel
+def _read_seeker(
+    held_model: Held[Model], ads: Held[Ads], held_profile: Held[_Profile], events: Any, home: Floats, limit_km: float
+) -> tuple[Held[_Seeker], Ints]:
+    """With the graph's columns of the jobs that they chose."""
+    model, profile = held_model.value, held_profile.value
+    wishes = read_wishes(model.site, ads.value, events, home, profile.is_given)
+    text, one = wishes.text_weight[0], np.float32(1)
+    terms = new_lookup((*profile.terms, wishes.headline), (text, text * wishes.unlinked[0], text, one))
+    tastes = new_lookup((wishes.values,), (one,))
+    for slot in range(1, len(tastes.columns)):
+        tastes.values[slot, 0] *= model.taste[tastes.columns[slot]]
+    links, shares = row_product(wishes.walk, 0, model.site.paths.links)
+    texts, range_km = (text * profile.meaning, text * profile.level), np.inf if limit_km > 0 else model.range_km
+    return Held(_Seeker(model, wishes, terms, tastes, links, shares, *texts, range_km)), wishes.walk.columns
 
 
 class _Jobs(NamedTuple):
@@ -88,121 +140,137 @@ class _Jobs(NamedTuple):
     has_news: Mask  # a date, or demand
 
     @classmethod
-    def of(cls, jobs: Encoding) -> Self:
+    def of(cls, jobs: Encoding) -> Held[Self]:
         nothing = Sparse((len(jobs), 1))
-        parts = {"details": nothing, "further places": nothing, "spread km": np.zeros(len(jobs)), **jobs.parts}
+        parts = {"details": nothing, "further places": nothing, "spread km": (), **jobs.parts}
         rows = (Rows.of(parts[name]) for name in ("headline", "details", "values"))
         names = "meaning", "level", "amounts", "appeal", "assumed km", "spread km"
         dense, further = (plain(parts[name], np.float32) for name in names), parts["further places"]
         places = plain(parts["place"], np.float64), plain(further.indptr, np.int32), plain(further.data, np.float64)
         column = plain(parts.get("column", ()), np.int32)
-        return cls._make([*rows, *dense, *places, column, parts["dated"] + parts["popular"] > 0])
+        return held(cls._make([*rows, *dense, *places, column, parts["dated"] + parts["popular"] > 0]))
 
 
 @kernel
-def _score(model: Model, seeker: _Seeker, jobs: _Jobs, rows: Ints, scores: Floats) -> None:
-    entries = 0
-    for part in seeker.terms:
-        entries += len(part.values)
-    terms, tastes = new_table(entries), new_table(len(seeker.values.values))
-    term_values, taste_values = np.zeros((len(terms), len(_TERMS)), np.float32), np.zeros(len(tastes), np.float32)
-    norms, maxima = np.zeros(len(_TERMS)), np.zeros(len(_TERMS))
-    for kind in range(len(_TERMS)):
-        part = seeker.terms[kind]
-        for at in range(len(part.values)):
-            slot = slot_of(terms, part.columns[at])
-            terms[slot], term_values[slot, kind] = part.columns[at], part.values[at]
-            norms[kind], maxima[kind] = np.hypot(norms[kind], part.values[at]), max(maxima[kind], part.values[at])
-    for at in range(len(seeker.values.values)):
-        column = seeker.values.columns[at]
-        slot = slot_of(tastes, column)
-        tastes[slot], taste_values[slot] = column, seeker.values.values[at] * model.taste[column]
-    links, shares = row_product(seeker.walk, 0, model.links)
-    tables = terms, term_values, tastes, taste_values, links, shares
-    _score_rows(model, seeker, jobs, tables, norms, maxima, rows, scores)
+def _score(held_seeker: Held[_Seeker], held_jobs: Held[_Jobs], rows: Ints) -> Floats:
+    """Each kind of evidence is gathered in a pass of its own, since a short loop can wait for many rows at once."""
+    seeker, jobs = held_seeker.value, held_jobs.value
+    found, scores = np.zeros((_KINDS, len(rows)), np.float32), np.empty(len(rows), np.float32)
+    if len(jobs.column):
+        for place, job in enumerate(rows):
+            found[_SHARE, place] = seeker.shares[slot_of(seeker.links, jobs.column[job])]
+        _match_details(seeker.terms, jobs.details, rows, found)
+    _match_headlines(seeker.terms, jobs.headline, rows, found)
+    _match_tastes(seeker.tastes, jobs.values, rows, found[_TASTE])
+    _match_meanings(seeker.meaning, seeker.wishes.meaning[0], jobs.meaning, rows, found)
+    _measure_distances(seeker.wishes.places[0], jobs, rows, found)
+    _add_up(seeker, jobs, rows, found, scores)
+    return scores
 
 
 @step
-def _score_rows(
-    model: Model,
-    seeker: _Seeker,
-    jobs: _Jobs,
-    tables: tuple[Ints, Floats, Ints, Floats, Ints, Floats],
-    norms: Floats,
-    maxima: Floats,
-    rows: Ints,
-    scores: Floats,
-) -> None:
-    """A job is left unrelated as soon as that is sure, and its terms, which cost most, are read last."""
-    terms, term_values, tastes, taste_values, links, shares = tables
-    are_ads, has_home, kind = len(jobs.column) > 0, not np.isnan(seeker.places[0, 0]), seeker.area_kind
-    is_free, range_km = (
-        dot(seeker.profile_kind, model.bound_by_trade) == 0,
-        np.inf if seeker.has_limit else model.range_km,
-    )
+def _entries(matrix: Rows, rows: Ints, place: int) -> range:
+    """Those of the job at this place. Candidates lie all over the table, so a later one's are fetched meanwhile."""
+    soon, job = np.uint64(rows[min(place + _AHEAD, len(rows) - 1)]), np.uint64(rows[place])
+    prefetch(matrix.columns, matrix.starts[soon], matrix.starts[soon + _NEXT])
+    return range(np.uint64(matrix.starts[job]), np.uint64(matrix.starts[job + _NEXT]))
+
+
+@step
+def _match_headlines(terms: Lookup, headlines: Rows, rows: Ints, found: Floats) -> None:
+    for place in range(len(rows)):
+        own = described = chosen = np.float32(0)
+        for at in _entries(headlines, rows, place):
+            slot, value = looked_up(terms, headlines.columns[at]), headlines.values[at]
+            own += terms.values[slot, _HEADLINE] * value
+            described += terms.values[slot, _DETAILS] * value
+            chosen += terms.values[slot, _CHOSEN] * value
+        found[_TERMS_SHARED, place] += own
+        found[_DESCRIBED, place] += described
+        found[_TERMS_CHOSEN, place] = chosen
+
+
+@step
+def _match_details(terms: Lookup, details: Rows, rows: Ints, found: Floats) -> None:
+    for place in range(len(rows)):
+        for at in _entries(details, rows, place):
+            slot = looked_up(terms, details.columns[at])
+            if slot:
+                own = terms.values[slot]
+                found[_TERMS_SHARED, place] += own[_SOUGHT] * details.values[at]
+                found[_DESCRIBED, place] += (own[_HEADLINE] + own[_DETAILS]) * details.values[at]
+
+
+@step
+def _match_tastes(tastes: Lookup, values: Rows, rows: Ints, points: Floats) -> None:
+    for place in range(len(rows)):
+        total = np.float32(0)
+        for at in _entries(values, rows, place):
+            total += tastes.values[looked_up(tastes, values.columns[at]), 0] * values.values[at]
+        points[place] = total
+
+
+@partial(step, fastmath={"reassoc", "contract"})
+def _match_meanings(sought: Floats, chosen: Floats, meanings: Floats, rows: Ints, found: Floats) -> None:
+    width = meanings.shape[1]
+    for place in range(len(rows) if sought[-1] or chosen[-1] else 0):
+        soon, job = rows[min(place + _AHEAD, len(rows) - 1)], np.uint64(rows[place])
+        prefetch(meanings, soon * width, soon * width + width)
+        margin, chosen_margin = sought[-1] * meanings[job, -1], chosen[-1] * meanings[job, -1]
+        for at in range(DIMENSIONS):
+            margin += sought[at] * meanings[job, at]
+            chosen_margin += chosen[at] * meanings[job, at]
+        found[_MARGIN, place], found[_CHOSEN_MARGIN, place] = margin, chosen_margin
+
+
+@step
+def _measure_distances(points: Floats, jobs: _Jobs, rows: Ints, found: Floats) -> None:
+    """`km_between`, from the home and the two areas. A cell is as much nearer as its jobs are spread."""
+    further = jobs.further_places
+    for point in range(len(points)):
+        (x, y, z), km = points[point], found[_KM + point]
+        for place in range(len(rows)):
+            job = np.uint64(rows[place])
+            cosine = x * jobs.place[job, 0] + y * jobs.place[job, 1] + z * jobs.place[job, 2]
+            if len(further):
+                for at in range(jobs.further_starts[job], jobs.further_starts[job + _NEXT], 3):
+                    cosine = max(cosine, x * further[at] + y * further[at + 1] + z * further[at + 2])
+            known = np.sqrt(np.float32(abs(2 * EARTH_RADIUS_KM**2 * (1 - cosine))))
+            known = max(known - jobs.spread_km[job], np.float32(0)) if len(jobs.spread_km) else known
+            km[place] = COMMUTE_KM if np.isnan(x) else jobs.assumed_km[job] if np.isnan(cosine) else known
+
+
+@step
+def _add_up(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats, scores: Floats) -> None:
+    model, wishes, are_ads = seeker.model, seeker.wishes, len(jobs.column) > 0
+    least_relation, least_viewed = _least_firm(seeker.terms, _HEADLINE) * are_ads, _least_firm(seeker.terms, _CHOSEN)
+    kind, amounts, profile_kind = wishes.area_kind[0], wishes.amounts[0], wishes.profile_kind[0]
+    has_home, has_area = not np.isnan(wishes.places[0, 0, 0]), not np.isnan(wishes.places[0, 1, 0])
+    is_free, viewed_weight = dot(profile_kind, model.bound_by_trade) == 0, dot(profile_kind, model.viewed)
     area = kind[0] * model.area[0] + kind[1] * model.area[2], kind[0] * model.area[1] + kind[1] * model.area[3]
-    most_terms = norms[_HEADLINE] + norms[_SOUGHT] * (len(jobs.details.values) > 0)  # an ad's row is no longer than 1
+    for place in range(len(rows)):
+        job, share = np.uint64(rows[place]), found[_SHARE, place]
+        home_km, area_km = found[_KM, place], min(found[_KM + 1, place], found[_KM + 2, place])
+        relation = _likeness(found[_TERMS_SHARED, place], found[_MARGIN, place])
+        viewed = _likeness(found[_TERMS_CHOSEN, place], found[_CHOSEN_MARGIN, place])
+        viewed *= viewed >= least_viewed
+        related = (share > 0) | (viewed > 0) | (relation > 0) & (relation >= least_relation)
+        if is_free:
+            related |= jobs.has_news[job] or (has_area and not np.isnan(jobs.place[job, 0]))
+        related &= (min(home_km, area_km) if has_home else area_km) <= seeker.range_km
 
-    for place, job in enumerate(rows):
-        home_km = _km(seeker.places[0], jobs, job)
-        area_km = min(_km(seeker.places[1], jobs, job), _km(seeker.places[2], jobs, job))
-        if (min(home_km, area_km) if has_home else area_km) > range_km:
-            continue
-        share = shares[slot_of(links, jobs.column[job])] if are_ads else np.float32(0)
-        linked = np.log1p(share / np.float32(LEAST_SHARE)) if share else np.float32(0)
-        both_placed = not np.isnan(seeker.places[1, 0] + jobs.place[job, 0])
-        related = linked > 0 or (is_free and (both_placed or jobs.has_news[job]))
-        margin, chosen_margin = dot(seeker.meaning, jobs.meaning[job]), dot(seeker.chosen_meaning, jobs.meaning[job])
-        if not (related or _likeness(most_terms, margin) or _likeness(norms[_CHOSEN], chosen_margin)):
-            continue
-
-        headline = _products(terms, term_values, jobs.headline, job)
-        details = _products(terms, term_values, jobs.details, job)
-        relation = _likeness(headline[_HEADLINE] + details[_SOUGHT], margin)
-        viewed = _firm(_likeness(headline[_CHOSEN], chosen_margin), maxima[_CHOSEN])
-        if not (related or viewed or (_firm(relation, maxima[_HEADLINE]) if are_ads else relation)):
-            continue
-        described = DESCRIPTION_POINTS * (details[_HEADLINE] + details[_DETAILS] + headline[_DETAILS]) * are_ads
-        score = model.profile[0] * (relation + described + dot(seeker.level, jobs.level[job]))
+        score = model.profile[0] * (
+            relation + DESCRIPTION_POINTS * are_ads * found[_DESCRIBED, place] + dot(seeker.level, jobs.level[job])
+        )
         for at, half in enumerate(HALVING_KM):
             score += model.home[at] * (half / (home_km + half) - 1) + area[at] * half / (area_km + half)
-        score += dot(seeker.profile_kind, model.viewed) * viewed
-        score += (model.history[0] + model.history[1] / STRONG_LINK * linked) * linked
-        for at in range(jobs.values.starts[job], jobs.values.starts[job + 1]):
-            score += taste_values[slot_of(tastes, jobs.values.columns[at])] * jobs.values.values[at]
+        if share:
+            linked = np.log1p(share / np.float32(LEAST_SHARE))
+            score += (model.history[0] + model.history[1] / STRONG_LINK * linked) * linked
         for at, amount in enumerate(jobs.amounts[job]):
-            score += (
-                model.amounts[at] * (seeker.amounts[at] + seeker.amounts[len(model.amounts) + at] * amount) * amount
-            )
-        scores[place] = score + jobs.appeal[job] * model.appeals
-
-
-@step
-def _km(point: Floats, jobs: _Jobs, job: int) -> float:
-    """`km_between`. A cell is as much nearer as its jobs are spread."""
-    if np.isnan(point[0]):
-        return COMMUTE_KM
-    if np.isnan(jobs.place[job, 0]):
-        return jobs.assumed_km[job]
-    cosine = point[0] * jobs.place[job, 0] + point[1] * jobs.place[job, 1] + point[2] * jobs.place[job, 2]
-    for at in range(jobs.further_starts[job], jobs.further_starts[job + 1], 3):
-        x, y, z = jobs.further_places[at], jobs.further_places[at + 1], jobs.further_places[at + 2]
-        cosine = max(cosine, point[0] * x + point[1] * y + point[2] * z)
-    return max(np.sqrt(np.float32(abs(2 * EARTH_RADIUS_KM**2 * (1 - cosine)))) - jobs.spread_km[job], 0)
-
-
-@step
-def _products(table: Ints, values: Floats, jobs: Rows, job: int) -> tuple[float, float, float, float]:
-    """Of a job's row with each of the seeker's _TERMS."""
-    headline = chosen = sought = details = 0.0
-    for at in range(np.uint32(jobs.starts[job]), np.uint32(jobs.starts[job + 1])):
-        slot = slot_of(table, jobs.columns[at])
-        if table[slot] != FREE:
-            headline += values[slot, _HEADLINE] * jobs.values[at]
-            chosen += values[slot, _CHOSEN] * jobs.values[at]
-            sought += values[slot, _SOUGHT] * jobs.values[at]
-            details += values[slot, _DETAILS] * jobs.values[at]
-    return headline, chosen, sought, details
+            score += model.amounts[at] * (amounts[at] + amounts[len(model.amounts) + at] * amount) * amount
+        score += viewed_weight * viewed + found[_TASTE, place] + jobs.appeal[job] * model.appeals
+        scores[place] = np.rint(score * STEPS_PER_POINT) / STEPS_PER_POINT if related else np.nan
 
 
 @step
@@ -212,5 +280,9 @@ def _likeness(terms: float, margin: float) -> float:
 
 
 @step
-def _firm(relation: float, largest_term: float) -> float:
-    return relation if relation >= HEADLINE_POINTS * min(largest_term / 4, STRAY_COSINE) else 0.0
+def _least_firm(terms: Lookup, part: int) -> float:
+    """The least likeness that `firm` keeps."""
+    largest = 0.0
+    for value in terms.values[:, part]:
+        largest = max(largest, value)
+    return HEADLINE_POINTS * min(largest / 4, STRAY_COSINE)

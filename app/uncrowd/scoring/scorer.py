@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.compiled import plain
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
@@ -63,7 +64,6 @@ class IndexHints(NamedTuple):
     estimate: Callable[[Encoding, Encoding, Callable[[Floats], Floats]], Floats]
     leads: Mapping[str, sparse.csr_array]  # for a part of a seeker: from each of its columns to a few job rows
     highest: tuple[str, ...] = ()  # the parts of which a group of jobs takes its highest value
-    score_one: Callable[[Encoding, Encoding, Ints], Floats] | None = None  # if that of the scorer can estimate too
 
 
 class Scorer(ABC):
@@ -110,13 +110,9 @@ class Scorer(ABC):
         `jobs` may be any selection of the table. Entries that are not `eligible` are never read.
         """
 
-    def score_one(self, seeker: Encoding, jobs: Encoding, rows: Ints) -> Floats:
-        """(rows,): one seeker's scores, for these eligible rows of the table."""
-        if len(rows) > len(jobs) / 4:  # gathering so many costs more than scoring the others
-            eligible = np.zeros((1, len(jobs)), bool)
-            eligible[0, rows] = True
-            return self.score(seeker, jobs, eligible)[0, rows]
-        return self.score(seeker, jobs.take(rows), np.ones((1, len(rows)), bool))[0]
+    def bind(self, seeker: Seekers, jobs: Encoding) -> "BoundScorer":
+        """For a request. It takes what `encode_seekers` does, with one seeker."""
+        return BoundScorer(self, self.encode_seekers(seeker, jobs))
 
     def points(self, seekers: Encoding, jobs: Encoding, eligible: Mask) -> Floats:
         """The scores, for unrelated pairs too where the scorer has a view of them: a search may be for any trade."""
@@ -141,6 +137,32 @@ class Scorer(ABC):
     @classmethod
     @abstractmethod
     def from_state(cls, state: State) -> Self: ...
+
+
+class BoundScorer:
+    """A scorer that has read one seeker."""
+
+    forbids = True
+    """Whether a score may be -inf."""
+
+    def __init__(self, scorer: Scorer, encoding: Encoding) -> None:
+        self.scorer, self.encoding = scorer, encoding
+
+    def scores(self, jobs: Encoding, rows: Ints) -> Floats:
+        """(rows,), for these eligible rows of the table."""
+        if len(rows) > len(jobs) / 4:  # gathering so many costs more than scoring the others
+            eligible = np.zeros((1, len(jobs)), bool)
+            eligible[0, rows] = True
+            return self.scorer.score(self.encoding, jobs, eligible)[0, rows]
+        return self.scorer.score(self.encoding, jobs.take(rows), np.ones((1, len(rows)), bool))[0]
+
+    def estimates(self, cells: Encoding, rows: Ints) -> Floats | None:
+        """(rows,): `IndexHints.estimate`, if there is a quicker way to it for one seeker."""
+        return None
+
+    def columns(self, part: str) -> Ints:
+        """Those in which a sparse part of the seeker has values."""
+        return plain(self.encoding[part].indices, np.int32)
 
 
 def nest(**states: State) -> State:

@@ -10,7 +10,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.ragged import Ragged
-from uncrowd.scoring.column_sums import Rows, largest_of_product
+from uncrowd.scoring.column_sums import Rows, merged
 from uncrowd.scoring.scorer import Encoding, State
 
 Sparse: TypeAlias = sparse.csr_array
@@ -20,6 +20,10 @@ DENSE_GAIN = 30  # so many dense multiplications cost as much as one sparse: ali
 def from_rows(rows: Ragged, values: NDArray[Any], width: int) -> Sparse:
     """A matrix with these values in the columns that each row lists."""
     return _assembled(values, rows.values.astype(np.int32), rows.starts.astype(np.int32), width)
+
+
+def as_sparse(rows: Rows, width: int) -> Sparse:
+    return _assembled(rows.values, rows.columns, rows.starts, width)
 
 
 def with_values(matrix: Sparse, values: NDArray[Any]) -> Sparse:
@@ -49,7 +53,14 @@ def owners(matrix: Sparse) -> Ints:
     return np.arange(len(matrix.indptr) - 1).repeat(row_lengths(matrix))
 
 
+def added(left: Sparse, right: Sparse) -> Sparse:
+    """Their sum, if each row's columns are rising."""
+    return as_sparse(merged(Rows.of(left), Rows.of(right)), left.shape[1])
+
+
 def scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
+    if not len(matrix.data):
+        return matrix
     return with_values(matrix, matrix.data * (factors if len(factors) == 1 else factors.repeat(row_lengths(matrix))))
 
 
@@ -97,17 +108,8 @@ def pruned_product(left: Sparse, right: Sparse, count: int) -> Sparse:
     return Sparse(sp_matmul_topn(sparse.csr_matrix(left), sparse.csr_matrix(right), min(count, right.shape[1])))
 
 
-def short_product(left: Sparse, right: Sparse, count: int | None = None) -> Sparse:
-    """left @ right, or each row's `count` largest values. It costs by the entries met, however large `right` is."""
-    met = int((right.indptr[left.indices + 1] - right.indptr[left.indices]).sum())
-    room = min(met, count * left.shape[0]) if count else met
-    rows = Rows(np.zeros(left.shape[0] + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
-    largest_of_product(Rows.of(left), Rows.of(right), count or met, rows)
-    return _assembled(rows.values[: rows.starts[-1]], rows.columns[: rows.starts[-1]], rows.starts, right.shape[1])
-
-
 def prune(matrix: Sparse, count: int) -> Sparse:
-    if row_lengths(matrix).max(initial=0) <= count:
+    if len(matrix.data) <= count or row_lengths(matrix).max() <= count:
         return matrix
     return pruned_product(matrix, identity(matrix.shape[1]), count)
 

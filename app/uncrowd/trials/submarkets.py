@@ -12,7 +12,8 @@ import polars as pl
 
 from uncrowd.arrays import Floats, Ints
 from uncrowd.errors import Conflict
-from uncrowd.market.geography import cosine_at, places
+from uncrowd.market.eligibility import cosine_at
+from uncrowd.market.geography import places
 from uncrowd.market.occupations import occupation_groups
 from uncrowd.market.schema import SEEKERS
 

@@ -37,7 +37,8 @@ PART_SEEKERS = 100_000  # are read at a time, since their records take several t
 
 def awaiting(view: View, now: float) -> Ints:
     """Rows of the jobs that could be shown and have no price of their own, the newest first."""
-    return np.flatnonzero(view.unpriced & view.jobs.available(now))[::-1]
+    rows = np.flatnonzero(view.unpriced & view.jobs.available(now))
+    return rows[np.argsort(-view.table.numbers[rows])]
 
 
 @dataclass(frozen=True)

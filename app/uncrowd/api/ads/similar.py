@@ -4,12 +4,12 @@ import numpy as np
 
 from uncrowd.api.context import Services
 from uncrowd.api.lists.items import Json, add_records, make_items
-from uncrowd.api.lists.live import NO_ROWS, LiveScores
+from uncrowd.api.lists.live import LiveScores
 from uncrowd.api.lists.page import cut_page
 from uncrowd.api.lists.page_request import pricing
 from uncrowd.api.lists.scorers import STAND_IN
 from uncrowd.api.lists.seekers import open_to
-from uncrowd.arrays import Ints
+from uncrowd.arrays import NO_ROWS, Ints
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.seekers import EVENT, Seekers
 from uncrowd.mirror.job_index import PricedIndex
@@ -32,10 +32,10 @@ async def similar_jobs(services: Services, job_id: str, options: SimilarOptions)
     seeker = Seekers.from_records(holder.jobs.records[own].select(_SHARED_FIELDS), Ragged.single(applied))
 
     async def related(encoder: JobEncoder, index: PricedIndex | None = None) -> LiveScores:
-        scorer, jobs = encoder.scorer, await encoder.encode_for_list(view.table)
-        encoded = await view.encode(seeker, scorer, jobs)
+        scorer, jobs = encoder.scorer.matching_only(), await encoder.encode_for_list(view.table)
+        bound = await view.bind(seeker, scorer, jobs)
         among = index if wanted is None else wanted
-        return LiveScores.of(view.jobs, seeker, scorer.matching_only(), jobs, encoded, among).related_but(rows[0])
+        return LiveScores.of(view.jobs, seeker, bound, jobs, among).related_but(rows[0])
 
     live = await related(await services.scorers.encoder_for(view, seeker), view.index())
     if not len(live.rows) and live.scorer.name != STAND_IN:  # given scores, say, tell nothing of two jobs

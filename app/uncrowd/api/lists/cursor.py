@@ -9,7 +9,8 @@ from array import array
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from operator import sub
 from typing import Self
 
 import numpy as np
@@ -17,19 +18,19 @@ import numpy as np
 from uncrowd.arrays import Ints
 from uncrowd.errors import BadInput
 from uncrowd.market.ragged import Ragged
-from uncrowd.market.seekers import of_type
+from uncrowd.market.seekers import IMPRESSION
 from uncrowd_client.records import EVENT_TYPES
 
 MAX_SHOWN = 10_000
 """Where a list ends, so that its cursor still fits in a URL."""
 TAGGED_EVENTS = 16
 
-_VERSION = "1"
+_DEFLATED, _PLAIN = "1", "p"
 _NUMBER = "I"
-_SMALL_WINDOW = 9  # zlib's usual window takes longer to set up than a list takes to make
+_SHORT = 12  # so few numbers stay plain, since zlib is slow to set up
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Cursor:
     shown: tuple[int, ...] = ()  # the numbers of jobs, or of candidates
     event_count: int | None = None  # the seeker's at the first page, without impressions
@@ -42,9 +43,9 @@ class Cursor:
         with suppress(ValueError, zlib.error, struct.error):
             shown, known = (urlsafe_b64decode(part + "==") for part in text[1:].partition(".")[::2])
             unpacker, gaps = zlib.decompressobj(), array(_NUMBER)
-            gaps.frombytes(unpacker.decompress(shown, MAX_SHOWN * gaps.itemsize))
+            gaps.frombytes(shown if text[0] == _PLAIN else unpacker.decompress(shown, MAX_SHOWN * gaps.itemsize))
             count, *tags = struct.unpack(f"<I{len(known) // 2 - 2}H", known) if known else (None,)
-            if text.startswith(_VERSION) and unpacker.eof:
+            if (text[0] == _DEFLATED and unpacker.eof) or (text[0] == _PLAIN and 0 < len(gaps) < _SHORT):
                 return cls(tuple(accumulate(gaps)), count, tuple(tags))
         raise BadInput("cursor: is not one that this service gave")
 
@@ -52,17 +53,17 @@ class Cursor:
         """The cursor for the page that follows this one."""
         if len(numbers := sorted([0, *self.shown, *page])) > MAX_SHOWN:
             return None
-        packer = zlib.compressobj(wbits=_SMALL_WINDOW, memLevel=1)
-        parts = [packer.compress(array(_NUMBER, [high - low for low, high in pairwise(numbers)])) + packer.flush()]
+        gaps, is_short = array(_NUMBER, map(sub, numbers[1:], numbers)).tobytes(), len(numbers) <= _SHORT
+        parts = [gaps if is_short else zlib.compress(gaps)]
         if self.event_count is not None:
             parts.append(struct.pack(f"<I{len(self.tags)}H", self.event_count, *self.tags))
-        return _VERSION + ".".join(urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+        return (_PLAIN if is_short else _DEFLATED) + b".".join(map(urlsafe_b64encode, parts)).decode().replace("=", "")
 
     def begun(self, event_count: int, events: Ragged | None, job_numbers: Ints) -> Self:
         """On a first page, notes the seeker's events. A stored list is served without reading them."""
         if self.shown:
             return self
-        tags = () if events is None else tuple(_latest(events, job_numbers, TAGGED_EVENTS)[1].tolist())
+        tags = () if events is None else tuple(_latest(events, job_numbers, TAGGED_EVENTS)[1])
         return type(self)((), event_count, tags)
 
     def events_since(self, event_count: int) -> int:
@@ -79,12 +80,8 @@ class Cursor:
 FIRST_PAGE = Cursor()
 
 
-def _latest(events: Ragged, job_numbers: Ints, count: int) -> tuple[Ints, Ints]:
+def _latest(events: Ragged, job_numbers: Ints, count: int) -> tuple[Ints, list[int]]:
     """The places of so many events that are no impressions, the latest first, and a tag for each one's job and type."""
-    places = np.fmax(events.values["time"], 0).argsort(kind="stable")[::-1]
-    places = places[~of_type(events, ["impression"])[places]][:count]
-    rows = events.values["job"][places]
-    numbers = np.where(
-        rows < 0, -rows, job_numbers.take(rows, mode="clip") if len(job_numbers) else 0
-    )  # see `in_table`
-    return places, (numbers * len(EVENT_TYPES) + events.values["type"][places]).astype(np.uint16)
+    places = (events.values["type"] != IMPRESSION).nonzero()[0][::-1][:count]
+    latest = ((job_numbers.item(row) if row >= 0 else -row, code) for row, code, *_ in events.values[places].tolist())
+    return places, [(number * len(EVENT_TYPES) + code) % 2**16 for number, code in latest]

@@ -57,7 +57,8 @@ class FilterMaker:
         return [(await self._facet(group[0].key).meeting(view.table, group)).take for group in groups]
 
     async def asked_for(self, options: FilterOptions, view: View, seeker: SeekerState | VisitorState) -> list[Filter]:
-        jobs, filters = view.jobs, await self._meeting(view, options.conditions())
+        jobs, groups = view.jobs, options.conditions()
+        filters = await self._meeting(view, groups) if groups else []
         if options.posted_after is not None:
             earliest = instant(options.posted_after, self._settings.timezone).timestamp()
             filters.append(lambda rows: epoch_seconds(jobs.records["posted_at"][rows]) > earliest)

@@ -1,5 +1,6 @@
 """Scoring one seeker now, and ranking by the plan's prices."""
 
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,88 +9,80 @@ from typing import Self
 import numpy as np
 
 from uncrowd.api.lists.page import RankedRows
-from uncrowd.arrays import Floats, Ints, distinct
-from uncrowd.market.eligibility import eligible
+from uncrowd.arrays import NO_ROWS, Floats, Ints, distinct
+from uncrowd.market.eligibility import eligible_rows
 from uncrowd.market.jobs import Jobs
-from uncrowd.market.market import Market
 from uncrowd.market.ragged import Ragged
-from uncrowd.market.seekers import Seekers
+from uncrowd.market.seekers import IMPRESSION, Seekers
 from uncrowd.mirror.job_index import PricedIndex, Search
 from uncrowd.mirror.patched import EncodedJobs, score_one
-from uncrowd.ranking.choice import CompiledRule
+from uncrowd.ranking.one_list import JobColumns, rank_related
 from uncrowd.ranking.rule import EligibleJobs, Rule
 from uncrowd.retrieval.cells import widening
-from uncrowd.scoring.scorer import Encoding, Evidence, Scorer
+from uncrowd.scoring.scorer import BoundScorer, Evidence, Scorer
 
-NO_ROWS: Ints = np.empty(0, np.int64)
 DEEPER = 8
+NO_SCORES = np.empty(0)
 
 
-@dataclass(frozen=True)
-class _Encoded:
-    """A market of one seeker, ready to be scored."""
-
-    market: Market
-    scorer: Scorer
-    seeker: Encoding
-    jobs: EncodedJobs
-    candidates: Search | None
-
-    def search(self, breadth: int) -> tuple[Ints, Floats, int | None]:
-        """With the breadth, unless no eligible job was left out. Limits that rule out most candidates widen it."""
-        while self.candidates and breadth <= len(self.market.jobs) / 3:
-            rows, unfinished = self.candidates(breadth)
-            rows = self.eligible(rows)
-            again, wider = widening(breadth, unfinished, np.array([len(rows)]))
-            if not again[0]:
-                return *self.score(rows), breadth if unfinished[0] else None
-            breadth = wider
-        return *self.score(self.eligible(np.arange(len(self.market.jobs)))), None
-
-    def eligible(self, rows: Ints) -> Ints:
-        return rows[eligible(self.market, np.arange(1), rows)[0]]
-
-    def score(self, rows: Ints) -> tuple[Ints, Floats]:
-        """Those of these eligible rows that the scorer does not forbid, and their scores."""
-        scores = score_one(self.scorer, self.seeker, self.jobs, rows) if len(rows) else np.empty(0)
-        allowed = scores != -np.inf
-        return rows[allowed], scores[allowed]
-
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class LiveScores:
     """One seeker against the jobs that they may be shown: all of them or, in a large market, their candidates."""
 
     jobs: Jobs
-    scorer: Scorer
-    rows: Ints  # rising
-    scores: Floats
-    breadth: int | None  # of the search; None where no eligible job was left out
     seeker: Seekers
     key: int  # draws the seeker's ties
     priced: bool  # whether the plan's prices are in this scorer's units
-    _encoded: _Encoded
+    _bound: BoundScorer
+    _encoded: EncodedJobs
+    _candidates: Search | None
+    rows: Ints  # rising
+    scores: Floats
+    breadth: int | None = None  # of the search; None where no eligible job was left out
 
     @classmethod
     def of(
         cls,
         jobs: Jobs,
         seeker: Seekers,
-        scorer: Scorer,
-        job_encoding: EncodedJobs,
-        encoding: Encoding,
+        bound: BoundScorer,
+        encoded: EncodedJobs,
         among: PricedIndex | Ints | None,
         priced: bool = True,
     ) -> Self:
-        """Against an index's candidates, some rising rows, or every job. `encoding` is from `View.encode`."""
-        index = among if isinstance(among, PricedIndex) else None
-        candidates = index.search(seeker, encoding, scorer, job_encoding) if index else None
-        encoded = _Encoded(Market(jobs, seeker, time.time()), scorer, encoding, job_encoding, candidates)
+        """Against an index's candidates, some rising rows, or every job."""
+        live = cls(jobs, seeker, int(seeker.keys[0]), priced, bound, encoded, None, NO_ROWS, NO_SCORES)
         if isinstance(among, np.ndarray):
-            (rows, scores), breadth = encoded.score(encoded.eligible(among)), None
-        else:
-            rows, scores, breadth = encoded.search(index.breadth if index else 0)
-        return cls(jobs, scorer, rows, scores, breadth, seeker, int(seeker.keys[0]), priced, encoded)
+            return live._score(live._eligible(among))
+        live._candidates = among and among.search(seeker, bound, encoded)
+        return live._search(among.breadth if among else 0)
+
+    def _search(self, breadth: int) -> Self:
+        """In place. Limits that rule out most candidates widen it."""
+        while self._candidates and breadth <= len(self.jobs) / 3:
+            rows, unfinished = self._candidates(breadth)
+            rows = self._eligible(rows)
+            again, wider = widening(breadth, unfinished, len(rows))
+            if not again:
+                self.breadth = breadth if unfinished else None
+                return self._score(rows)
+            breadth = wider
+        self.breadth = None
+        return self._score(self._eligible(np.arange(len(self.jobs))))
+
+    def _eligible(self, rows: Ints) -> Ints:
+        return eligible_rows(self.seeker, self.jobs, rows, time.time())
+
+    def _score(self, rows: Ints) -> Self:
+        """In place. It keeps those of these eligible rows that the scorer does not forbid."""
+        self.rows, self.scores = rows, score_one(self._bound, self._encoded, rows) if len(rows) else NO_SCORES
+        if self._bound.forbids and (forbidden := self.scores == -np.inf).any():
+            self.rows, self.scores = rows[~forbidden], self.scores[~forbidden]
+        return self
+
+    @property
+    def scorer(self) -> Scorer:
+        return self._bound.scorer
 
     @property
     def events(self) -> Ragged:
@@ -97,27 +90,34 @@ class LiveScores:
 
     @property
     def has_related(self) -> bool:
-        return not np.isnan(self.scores).all()
+        return bool(len(self.scores)) and not math.isnan(np.fmax.reduce(self.scores))
 
     def related_but(self, row: int) -> Self:
         kept = ~np.isnan(self.scores) & (self.rows != row)
         return replace(self, rows=self.rows[kept], scores=self.scores[kept])
 
     def candidates(self, rule: Rule, prices: Floats) -> EligibleJobs:
-        jobs, rows = self.jobs, self.rows
-        return EligibleJobs(
-            self.scores - rule.fatigue.of(self.events, rows[None])[0] if rule.fatigue else self.scores,
-            prices[rows],
-            jobs.keys[rows],
-            jobs.employers[rows],
-            jobs.copies.groups[rows],
-            jobs.openings[rows],
-        )
+        columns = *self._columns(prices), self.jobs.openings
+        return EligibleJobs(self._tired(rule), *(column[self.rows] for column in columns))
+
+    def _columns(self, prices: Floats) -> JobColumns:
+        return JobColumns(prices, self.jobs.keys, self.jobs.employers, self.jobs.copies.groups)
+
+    def _tired(self, rule: Rule) -> Floats:
+        """The scores, less the fatigue."""
+        if rule.fatigue and IMPRESSION in self.events.values["type"].tobytes():
+            return self.scores - rule.fatigue.of(self.events, self.rows[None])[0]
+        return self.scores
 
     def rank(self, rule: Rule, prices: Floats, depth: int, reserved: Ints = NO_ROWS) -> RankedRows:
-        rows, candidates = self.rows, self.candidates(rule, prices)
+        rows = self.rows
         places = np.searchsorted(rows, reserved[np.isin(reserved, rows)]).tolist() if len(reserved) else []
-        order = CompiledRule(**vars(rule)).rank(self.key, candidates, depth, places).order
+        if rule.costs:
+            order = rule.rank(self.key, self.candidates(rule, prices), depth, places).order
+        else:
+            order = rank_related(rule, self.key, self._tired(rule), rows, self._columns(prices), depth)
+            if places or len(order) < depth:
+                order = rule.completed(order, self.key, self.candidates(rule, prices), depth, places)
         return RankedRows(rows[order], self.scores[order])
 
     def rankings(self, rule: Rule, prices: Floats, depth: int, reserved: Ints = NO_ROWS) -> Iterator[RankedRows]:
@@ -125,8 +125,7 @@ class LiveScores:
         live = self
         while live.breadth:
             if 2 * depth > live.breadth:  # that deep, too many better jobs lie outside the cells
-                rows, scores, breadth = self._encoded.search(2 * depth)
-                live = replace(self, rows=rows, scores=scores, breadth=breadth)
+                live = replace(self)._search(2 * depth)
             else:
                 yield live.including(reserved).rank(rule, prices, depth, reserved)
                 depth *= DEEPER
@@ -138,8 +137,7 @@ class LiveScores:
         """With a score for each of these jobs that is eligible."""
         if not (self.breadth and len(rows)) or np.isin(rows, self.rows).all():
             return self
-        rows, scores = self._encoded.score(distinct(np.concatenate([self.rows, self._encoded.eligible(rows)])))
-        return replace(self, rows=rows, scores=scores)
+        return replace(self)._score(distinct(np.concatenate([self.rows, self._eligible(np.sort(rows))])))
 
     def evidence(self, rows: Ints) -> dict[Evidence, Floats]:
-        return self.scorer.evidence(self._encoded.seeker, self._encoded.jobs.take(rows))
+        return self.scorer.evidence(self._bound.encoding, self._encoded.take(rows))

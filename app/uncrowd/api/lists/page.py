@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints, Keys, Mask
+from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.ranking.rule import diversify, repeats
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class RankedRows:
     rows: Ints  # of the job table, best first
     scores: Floats  # NaN where the job is unrelated, and only fills the list
@@ -34,11 +34,13 @@ class RankedRows:
         return self if all(kept) else self[np.array(kept)]
 
     def followed_by(self, other: Self) -> Self:
+        if not len(self.rows):
+            return other
         other = other.without(self.rows)
         return type(self)(np.concatenate([self.rows, other.rows]), np.concatenate([self.scores, other.scores]))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ListPage:
     jobs: RankedRows
     has_more: bool
@@ -55,11 +57,14 @@ def cut_page(ranked: RankedRows, size: int, jobs: Jobs, limit: int, shown: Ints,
 
     A copy of a job that the request has `left_out`, as shown before, is a repeat too.
     """
+    first = ranked[:size]
+    if not any(jobs.copies.groups[first.rows].tolist()) and _within_limit(first.rows, shown, jobs, limit):
+        return ListPage(first, len(ranked) > size, within_limits=True)
     repeated = repeats(jobs.copies.groups[np.concatenate([left_out, ranked.rows])])[len(left_out) :]
 
     def page_of(places: Ints | slice) -> ListPage:
         page = ranked[places]
-        varied = not repeated[places].any() and _within_limit(jobs.employers[page.rows], jobs.employers[shown], limit)
+        varied = not repeated[places].any() and _within_limit(page.rows, shown, jobs, limit)
         return ListPage(page, len(ranked) > size, varied)
 
     if (page := page_of(slice(size))).within_limits:
@@ -73,9 +78,9 @@ def cut_page(ranked: RankedRows, size: int, jobs: Jobs, limit: int, shown: Ints,
     return page_of(places[:size])
 
 
-def _within_limit(page: Keys, shown: Keys, limit: int) -> bool:
-    named = [employer for employer in page.tolist() if employer]
+def _within_limit(page: Ints, shown: Ints, jobs: Jobs, limit: int) -> bool:
+    named = [employer for employer in jobs.employers[page].tolist() if employer]
     if not limit or (not len(shown) and len(named) - len(set(named)) < limit):
         return True
-    counts = Counter(named + shown.tolist())
+    counts = Counter(named + jobs.employers[shown].tolist())
     return all(counts[employer] <= limit for employer in named)

@@ -8,10 +8,10 @@ import numpy as np
 
 from uncrowd.api.lists.cursor import Cursor
 from uncrowd.api.lists.filters import Filter
-from uncrowd.api.lists.live import NO_ROWS, LiveScores
+from uncrowd.api.lists.live import LiveScores
 from uncrowd.api.lists.page import ListPage, RankedRows, cut_page
 from uncrowd.api.lists.visitors import VisitorState
-from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.arrays import NO_ROWS, Floats, Ints, Mask
 from uncrowd.mirror.view import SeekerState, StoredList, View
 from uncrowd.ranking.rule import Rule
 from uncrowd.settings import Settings
@@ -23,6 +23,7 @@ NARROW_SHARE = 0.15
 """A filter that fewer jobs pass seldom fills a page from that depth."""
 NARROW_COST = 300
 """But scoring all that pass costs share × jobs, and going deeper costs about this ÷ share."""
+_NO_JOBS = RankedRows(NO_ROWS, np.empty(0))
 
 
 def pricing(view: View, ranking: Ranking, settings: Settings, live: LiveScores | None = None) -> tuple[Rule, Floats]:
@@ -56,7 +57,7 @@ class PageRequest:
 
     def from_live(self, live: LiveScores) -> ListPage:
         """Whatever the stored list still offers comes first, so that a longer page extends a shorter one."""
-        head, reserved = RankedRows(NO_ROWS, np.empty(0)), NO_ROWS
+        head, reserved = _NO_JOBS, NO_ROWS
         if isinstance(self.seeker, SeekerState):
             reserved = reserved_rows(self.seeker, self.options.ranking)
             if stored := self._stored_list(self.seeker):

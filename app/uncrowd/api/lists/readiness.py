@@ -10,11 +10,13 @@ import numpy as np
 
 from uncrowd.api.context import Services
 from uncrowd.api.lists.live import LiveScores
+from uncrowd.arrays import ALONE, NO_ROWS
 from uncrowd.errors import NotFound, Unavailable
 from uncrowd.market.market import Market
 from uncrowd.market.schema import to_row
+from uncrowd.mirror.job_index import PricedCells
 from uncrowd.ranking.rule import Rule
-from uncrowd.retrieval.cells import Cells
+from uncrowd.retrieval.cells import Cells, Pool
 from uncrowd.scoring.blend import Blend
 
 log = logging.getLogger(__name__)
@@ -52,12 +54,13 @@ async def kept_ready(services: Services, idle_seconds: Callable[[], float]) -> A
 def warm_up() -> None:
     """Makes a list in a market of one ad, which loads every kernel of a live list or, the first time, compiles it."""
     record = {"id": "cook", "title": "Cook"}
-    market = Market.from_tables(to_row("jobs", record), to_row("seekers", record))
+    market = Market.from_tables(to_row("jobs", record), to_row("seekers", record | {"max_distance_km": 1.0}))
     blend = Blend.from_priors(market)
     jobs = blend.encode_jobs(market.jobs)
-    seeker = blend.encode_seekers(market.seekers, jobs)
-    LiveScores.of(market.jobs, market.seekers, blend, jobs, seeker, None).rank(Rule(1), np.zeros(1), 1)
-    Cells.of(blend.index_hints(jobs), market.jobs, jobs).candidates(seeker, np.ones((1, 1), bool))
+    bound, cells = blend.bind(market.seekers, jobs), Cells.of(blend.index_hints(jobs), market.jobs, jobs)
+    LiveScores.of(market.jobs, market.seekers, bound, jobs, None).rank(Rule(1), np.zeros(1), 1)
+    pool = Pool(cells.cheapest(np.zeros(1)), cells.keys, cells.openings)
+    PricedCells(cells, ALONE.astype(np.int32), NO_ROWS, pool, 1).search(market.seekers, bound, jobs)(1)
 
 
 async def prepare(services: Services) -> None:

@@ -10,11 +10,11 @@ import numpy as np
 from uncrowd.api.context import Services
 from uncrowd.api.lists.cursor import Cursor
 from uncrowd.api.lists.items import Json
-from uncrowd.api.lists.live import NO_ROWS, LiveScores
+from uncrowd.api.lists.live import LiveScores
 from uncrowd.api.lists.page import ListPage
 from uncrowd.api.lists.page_request import PageRequest
 from uncrowd.api.lists.visitors import VisitorState
-from uncrowd.arrays import Ints
+from uncrowd.arrays import NO_ROWS, Ints
 from uncrowd.errors import BadInput, NotFound
 from uncrowd.mirror.view import SeekerState, View
 from uncrowd.store.connection import batched
@@ -89,7 +89,7 @@ async def _request(
     if isinstance(seeker, SeekerState):
         struck = await (seeker.seen(options.request_id) if options.unseen else seeker.excluded_apart())
     else:
-        struck = seeker.seen if options.unseen else NO_ROWS
+        struck = await seeker.seen() if options.unseen else NO_ROWS
     if len(struck):
         unwanted = np.concatenate([unwanted, view.jobs.copies.with_copies(struck)])
     filters = await services.filters.asked_for(options, view, seeker)

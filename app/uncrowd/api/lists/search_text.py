@@ -10,22 +10,22 @@ from uncrowd.arrays import Floats, Ints
 from uncrowd.market.schema import to_row, with_fields
 from uncrowd.market.seekers import Seekers
 from uncrowd.mirror.view import View
-from uncrowd.scoring.scorer import JOB_TEXTS, Encoding, Scorer
+from uncrowd.scoring.scorer import JOB_TEXTS, BoundScorer, Encoding
 
 
 async def jobs_related_to(text: str, view: View, scorers: Scorers) -> Ints:
     """A saved search is run for one seeker after another, so its jobs are remembered."""
     if (rows := view.memo.get(("search", text))) is None:
-        scorer, jobs, asker = await _encoded(text, view, scorers)
-        scores = await asyncio.to_thread(scorer.score_one, asker, jobs, np.arange(len(view.jobs)))
+        asker, jobs = await _encoded(text, view, scorers)
+        scores = await asyncio.to_thread(asker.scores, jobs, np.arange(len(view.jobs)))
         rows = view.memo.keep(("search", text), np.flatnonzero(np.isfinite(scores)))
     return rows
 
 
 async def points_for(text: str, view: View, rows: Ints, scorers: Scorers) -> Floats:
     """How well the words of each of these ads match the text, from 0."""
-    scorer, jobs, asker = await _encoded(text, view, scorers)
-    evidence = scorer.evidence(asker, jobs.take(rows))
+    asker, jobs = await _encoded(text, view, scorers)
+    evidence = asker.scorer.evidence(asker.encoding, jobs.take(rows))
     return np.maximum(np.sum([evidence[kind] for kind in evidence if kind in JOB_TEXTS], axis=0, dtype=np.float64), 0)
 
 
@@ -37,7 +37,7 @@ def as_searcher(seeker: Seekers, text: str) -> Seekers:
     return replace(seeker, records=with_fields(seeker.records, "seekers", texts))
 
 
-async def _encoded(text: str, view: View, scorers: Scorers) -> tuple[Scorer, Encoding, Encoding]:
+async def _encoded(text: str, view: View, scorers: Scorers) -> tuple[BoundScorer, Encoding]:
     scorer, jobs = await scorers.for_text(view)
     asker = Seekers.from_records(to_row("seekers", {"id": "search", "title": text}))
-    return scorer.matching_only(), jobs, scorer.encode_seekers(asker, jobs)
+    return scorer.matching_only().bind(asker, jobs), jobs

@@ -11,14 +11,13 @@ import orjson
 
 from uncrowd.api.lists.coalescer import Coalescer
 from uncrowd.api.lists.cursor import FIRST_PAGE, Cursor
-from uncrowd.api.lists.live import NO_ROWS, LiveScores
+from uncrowd.api.lists.live import LiveScores
 from uncrowd.api.lists.scorers import STAND_IN, Scorers
 from uncrowd.api.lists.search_text import as_searcher, jobs_related_to
 from uncrowd.api.lists.visitors import VisitorState
-from uncrowd.arrays import Ints
+from uncrowd.arrays import NO_ROWS, Ints
 from uncrowd.errors import NotFound
-from uncrowd.market.eligibility import eligible
-from uncrowd.market.market import Market
+from uncrowd.market.eligibility import eligible_rows
 from uncrowd.market.seekers import Seekers
 from uncrowd.mirror.mirror import Mirror
 from uncrowd.mirror.view import JobEncoder, SeekerState, View
@@ -47,10 +46,7 @@ class SeekerReader:
     async def visitor(self, profile: Visitor, timezone: tzinfo) -> tuple[View, VisitorState]:
         """One round trip, unless an event names a job that is not in the table."""
         view, _ = await self._read[False](None)
-        job_ids = {event.job_id for event in profile.events or ()}
-        numbers = {id_: int(view.table.numbers[view.row_of[id_]]) for id_ in job_ids if id_ in view.row_of}
-        numbers |= await self._mirror.numbers_of([*job_ids - numbers.keys()])
-        return view, await VisitorState.of(profile, view, numbers, timezone)
+        return view, await VisitorState.of(profile, view, self._mirror, timezone)
 
     async def score(
         self, view: View, seeker: SeekerState | VisitorState, cursor: Cursor = FIRST_PAGE, search: str | None = None
@@ -63,7 +59,7 @@ class SeekerReader:
             arrays, rows = as_searcher(arrays, search), await jobs_related_to(search, view, self._scorers)
         score = partial(self._score, view, arrays, rows=rows, large=_is_large(seeker))
         live = await score(await self._scorers.encoder_for(view, arrays))
-        if (search or isinstance(seeker, VisitorState)) and not live.has_related and live.scorer.name != STAND_IN:
+        if (search or isinstance(seeker, VisitorState)) and live.scorer.name != STAND_IN and not live.has_related:
             by_profile = await score(await self._scorers.stand_in(STAND_IN, view), priced=False)
             return by_profile if by_profile.has_related or search else live
         return live
@@ -84,18 +80,24 @@ class SeekerReader:
         priced: bool = True,
     ) -> LiveScores:
         """Against these rows, or else all. Only the plan's scorer is `priced`, and has an index."""
-        scoring = encoder.scorer, await encoder.encode_for_list(view.table)
-        among = view.index() if rows is None and priced else rows
-        score = partial(LiveScores.of, view.jobs, seeker, *scoring, among=among, priced=priced)
+        scorer, jobs = encoder.scorer, await encoder.encode_for_list(view.table)
+        among, read = (
+            view.index() if rows is None and priced else rows,
+            await view.table.past.histories(seeker, scorer, jobs),
+        )
+
+        def score() -> LiveScores:
+            return LiveScores.of(view.jobs, seeker, scorer.bind(*read), jobs, among, priced)
+
         if not large:
-            return score(await view.encode(seeker, *scoring))
+            return score()
         async with self._large:
-            return await asyncio.to_thread(score, await view.encode(seeker, *scoring, apart=True))
+            return await asyncio.to_thread(score)
 
 
 async def open_to(view: View, seeker: SeekerState | VisitorState, arrays: Seekers, rows: Ints) -> Ints:
-    """Those of these jobs that they may be shown if they ask. That needs no given score, but a chance of 0 forbids."""
-    rows = rows[eligible(Market(view.jobs, arrays, time.time()), np.arange(1), rows)[0]]
+    """Those of these rising rows that they may be shown if they ask. That needs no score, but a chance of 0 forbids."""
+    rows = eligible_rows(arrays, view.jobs, rows, time.time())
     scores = arrays.scores.values
     struck = await seeker.excluded_apart() if isinstance(seeker, SeekerState) else NO_ROWS
     return np.setdiff1d(rows, [*view.jobs.copies.with_copies(struck), *scores["job"][scores["score"] == -np.inf]])

@@ -5,14 +5,13 @@ import numpy as np
 from uncrowd.api.context import Services
 from uncrowd.api.lists.competition import rivals
 from uncrowd.api.lists.items import Json, add_explanations
-from uncrowd.api.lists.live import NO_ROWS
 from uncrowd.api.lists.page import ListPage, RankedRows, cut_page
 from uncrowd.api.lists.page_request import pricing, reserved_rows
 from uncrowd.api.lists.reasons import explain_hits
 from uncrowd.api.lists.seekers import open_to
 from uncrowd.api.lists.visitors import VisitorState
 from uncrowd.api.search.hits import SearchHits, preference
-from uncrowd.arrays import Floats, Ints
+from uncrowd.arrays import NO_ROWS, Floats, Ints
 from uncrowd.mirror.view import SeekerState, View
 from uncrowd_client.messages.lists import RankRequest
 

@@ -6,13 +6,13 @@ import time
 import numpy as np
 
 from uncrowd.api.context import Services
+from uncrowd.arrays import ALONE
 from uncrowd.market.eligibility import eligible, unmet
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers, of_type
-from uncrowd.mirror.view import View
+from uncrowd.mirror.view import SeekerState, View
 from uncrowd_client.messages.jobs import Cause, JobCounts
 
-ALONE = np.arange(1)
 TEXTS = {
     "inactive": "The seeker is inactive, so they have no list.",
     "distance": "It is not remote, and is farther than the seeker will travel.",
@@ -35,17 +35,18 @@ def limit(kind: str) -> Cause:
     return Cause(kind=kind, text=TEXTS[kind], params={})
 
 
-async def limits_failed(services: Services, view: View, seeker: Seekers, row: int) -> list[Cause]:
+async def limits_failed(services: Services, view: View, state: SeekerState, row: int) -> list[Cause]:
     """What the seeker's profile and events have against the job."""
+    seeker = await view.seekers([state])
     kinds = [] if seeker.active[0] else ["inactive"]
     kinds += unmet(seeker, ALONE, view.jobs, np.array([row]))
     if row in view.jobs.copies.with_copies(seeker.excluded[0]):
-        kinds += await _exclusions(services, seeker, view.table.ids[row], row)
+        kinds += await _exclusions(services, state.id, seeker, view.table.ids[row], row)
     return list(map(limit, kinds))
 
 
-async def _exclusions(services: Services, seeker: Seekers, job_id: str, row: int) -> list[str]:
-    _, named = await services.store.events.export(seeker.ids[0])
+async def _exclusions(services: Services, seeker_id: str, seeker: Seekers, job_id: str, row: int) -> list[str]:
+    _, named = await services.store.events.export(seeker_id)
     if job_id not in named["exclusions"]:
         return ["copy"]
     events = seeker.events.where(seeker.events.values["job"] == row)

@@ -38,7 +38,7 @@ async def standing_of(services: Services, seeker_id: str, job_id: str) -> Standi
     job, now = await services.store.jobs.get(job_id), time.time()
     own = await services.mirror.holding(view, job_id)
     causes = reasons_unavailable(job, (await services.store.applications.of_job(job_id, now)).hires, now)
-    causes += await limits_failed(services, own, await own.seekers([state]), row := own.row_of[job_id])
+    causes += await limits_failed(services, own, state, row := own.row_of[job_id])
     standing = Standing(seeker_id=seeker_id, job_id=job_id, eligible=False, ruled_out_by=causes)
     if causes:
         return standing

@@ -3,6 +3,7 @@
 `models/occupations` builds the weights, and has their model card.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
@@ -51,16 +52,20 @@ class Readings(NamedTuple):
 
 class OccupationModel:
     def __init__(self, file: Path = FILE) -> None:
-        self.damping = np.load(ROLES_FILE)  # weakens what "assistant" or "manager" adds: training tells those apart
+        # It weakens what "assistant" or "manager" adds, since training tells those apart.
+        self.damping = (damping := np.load(ROLES_FILE)).astype(float)
         with np.load(file) as arrays:
             self._keys, self._rows, self._scales = arrays["keys"].data, arrays["rows"], arrays["scales"]
             self._traits = arrays["traits"]
-            self.occupations, self.codes = directions(arrays["occupations"] @ self.damping), arrays["codes"]
+            self.occupations, self.codes = (
+                directions(arrays["occupations"] @ damping),
+                arrays["codes"],
+            )
             spellings, short_forms = (arrays[name].tobytes().decode().split() for name in ("spellings", "short_forms"))
         self._short_forms = frozenset(short_forms)
         self._respell = lru_cache(2**15)(Speller(spellings, self._knows).respell)
         self._unit = lru_cache(2**15)(self._read_unit)
-        self._sum = lru_cache(2**14)(self._read_sum)
+        self._work = lru_cache(2**14)(self._read_work)
         self.understands = lru_cache(2**15)(self._understands)
 
     @cached_property
@@ -72,20 +77,23 @@ class OccupationModel:
 
     def read(self, work: str) -> Floats:
         """The meaning of a title's words."""
-        return self.read_all([work]).meanings[0]
+        return self._work(work)[:DIMENSIONS].copy()
 
     def read_all(self, works: Sequence[str]) -> Readings:
-        found = [self._sum(work) for work in works]
-        totals = np.array([total for total, _, _ in found], np.float32).reshape(-1, DIMENSIONS + 2)
-        counts, translated = np.array([rest for _, *rest in found], np.float32).reshape(-1, 2).T
-        sums = totals[:, :DIMENSIONS]
-        norms = np.linalg.norm(sums, axis=1)
-        clarity = norms / np.sqrt(norms**2 + 1)
-        trust = np.clip((clarity - DOUBTFUL) / (SURE - DOUBTFUL), 0, 1) * translated
-        training, is_title = totals[:, DIMENSIONS:].T / np.sqrt(np.maximum(counts, 1))
-        # In float32, a product's last bit depends on how many rows it has, and processes would break ties differently.
-        meanings = directions((sums.astype(float) @ self.damping).astype(np.float32)) * trust[:, None]
-        return Readings(meanings, clarity * translated, USUAL_TRAINING + training, is_title.clip(0, 1))
+        rows = np.array([self._work(work) for work in works], np.float32).reshape(-1, DIMENSIONS + 3)
+        return Readings(rows[:, :DIMENSIONS], rows[:, DIMENSIONS], rows[:, DIMENSIONS + 1], rows[:, DIMENSIONS + 2])
+
+    def _read_work(self, work: str) -> Floats:
+        """Its `Readings`, as one row."""
+        total, count, translated = self._read_sum(work)
+        sums, (training, is_title) = total[:DIMENSIONS].astype(float), total[DIMENSIONS:].tolist()
+        squares, damped, spread = sums.dot(sums), sums.dot(self.damping), math.sqrt(max(count, 1))
+        clarity = math.sqrt(squares / (squares + 1))
+        trust = min(max((clarity - DOUBTFUL) / (SURE - DOUBTFUL), 0), 1) * translated
+        row = np.empty(DIMENSIONS + 3, np.float32)
+        row[:DIMENSIONS] = damped * (trust / max(math.sqrt(damped.dot(damped)), 1e-9))
+        row[DIMENSIONS:] = clarity * translated, USUAL_TRAINING + training / spread, min(max(is_title / spread, 0), 1)
+        return row
 
     def _read_sum(self, work: str) -> tuple[Floats, int, float]:
         """The sum of the rows of a title's units, their number, and the share of it that could be translated."""

@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints
+from uncrowd.compiled import kernel
 from uncrowd.policies.carot.acceleration import Anderson, Momentum
 from uncrowd.policies.problem import Pricing
-from uncrowd.ranking.compiled import kernel
 from uncrowd.ranking.costs import CAP, Costs
 from uncrowd.retrieval.executor import Shards
 

@@ -14,9 +14,9 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
+from uncrowd.compiled import kernel
 from uncrowd.policies.hires.prices import reading_chances, unit_quadrature
 from uncrowd.ranking.choice import choose
-from uncrowd.ranking.compiled import kernel
 from uncrowd.ranking.rule import Rule
 from uncrowd.ranking.shortlist import Shortlist
 from uncrowd.ranking.ties import pair_hash

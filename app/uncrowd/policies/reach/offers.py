@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
-from uncrowd.ranking.compiled import kernel, pair_draw, plain, sort_key, step
+from uncrowd.compiled import kernel, plain, step
+from uncrowd.ranking.compiled import pair_draw, sort_key
 
 LEAST_SLOTS_PER_JOB = 2
 """With fewer slots than this for each job, showing them all would crowd out what the seekers came for."""

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.compiled import kernel, plain
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
+from uncrowd.scoring.column_sums import Rows, filled, new_rows
 from uncrowd.scoring.events.history import LEAST_CHOOSERS, Catalogue, interest, type_weights
 from uncrowd.scoring.scorer import Encoding, Evidence, Scorer, State, nest, nested
 from uncrowd.scoring.sparse import (
     Sparse,
+    as_sparse,
     identity,
     inverse,
     only_related,
@@ -22,7 +25,6 @@ from uncrowd.scoring.sparse import (
     owners,
     prune,
     pruned_product,
-    row_sums,
     scale_rows,
     sparse_from_state,
     sparse_state,
@@ -58,6 +60,31 @@ def follow(history: Sparse, links: Sparse, columns: Ints) -> Sparse:
     return steps @ links[visited][:, columns]
 
 
+class Paths(NamedTuple):
+    """A graph as kernels take it."""
+
+    links: Rows
+    reach: Floats  # the sum of each row
+    unseen_links: float
+
+
+@kernel
+def walks(paths: Paths, chosen: Rows, columns: Ints) -> Rows:
+    """Each seeker's jobs as columns of the graph, so weighted that their product with the links is a share."""
+    walk = new_rows(len(chosen.starts) - 1, len(chosen.values))
+    for seeker in range(len(chosen.starts) - 1):
+        end, reach = walk.starts[seeker], paths.unseen_links
+        for at in range(chosen.starts[seeker], chosen.starts[seeker + 1]):
+            column = columns[chosen.columns[at]]
+            if column < len(paths.reach) - 1:  # the last stands for the jobs that had no events
+                walk.columns[end], walk.values[end] = column, chosen.values[at]
+                end, reach = end + 1, reach + chosen.values[at] * paths.reach[column]
+        walk.starts[seeker + 1] = end
+        for at in range(walk.starts[seeker], end):
+            walk.values[at] /= reach
+    return filled(walk)
+
+
 @dataclass(frozen=True)
 class Graph(Scorer):
     """With W = D_job^−½ Xᵀ D_seeker^−½ X, the score is the log of a job's share of X (W + 0.02 W²)."""
@@ -84,19 +111,12 @@ class Graph(Scorer):
         return Encoding({"key": jobs.keys, "column": self.catalogue.columns(jobs.keys)})
 
     def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
-        return self.encode_interest(interest(seekers, jobs["key"], self.catalogue.weights), jobs)
-
-    def encode_interest(self, by_row: Sparse, jobs: Encoding) -> Encoding:
-        history = self.catalogue.by_column(by_row, jobs["column"])
-        return Encoding({"walk": scale_rows(history, inverse(history @ self._reach + self.unseen_links))})
-
-    def link_counts(self, walk: Sparse) -> Floats:
-        """How many links leave each seeker's jobs."""
-        return row_sums(with_values(walk, self.links.indptr[walk.indices + 1] - self.links.indptr[walk.indices]))
+        chosen = Rows.of(interest(seekers, jobs["key"], self.catalogue.weights))
+        return Encoding({"walk": as_sparse(walks(self.paths, chosen, plain(jobs["column"])), self.catalogue.width)})
 
     @cached_property
-    def _reach(self) -> Floats:
-        return self.links.sum(axis=1)
+    def paths(self) -> Paths:
+        return Paths(Rows.of(self.links), plain(self.links.sum(axis=1), np.float32), float(self.unseen_links))
 
     def link_points(self, seekers: Encoding, jobs: Encoding) -> Floats:
         """How far each score is above that of a job which no path reaches."""

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
+from uncrowd.compiled import kernel, plain, rising_order, step
 from uncrowd.errors import BadInput
 from uncrowd.market.market import DAY, Market
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.seekers import Seekers, of_type
-from uncrowd.ranking.compiled import kernel, plain, rising_order, step
-from uncrowd.scoring.column_sums import Rows
+from uncrowd.scoring.column_sums import Rows, filled, new_rows
 from uncrowd.scoring.scorer import State
-from uncrowd.scoring.sparse import Sparse, from_rows, places_among, with_values
+from uncrowd.scoring.sparse import Sparse, as_sparse, from_rows, places_among, with_values
 from uncrowd_client.records import EVENT_TYPES, EventType
 
 EVENT_WEIGHTS: Mapping[EventType, float] = {"view": 0.25, "click": 0.5, "save": 0.75, "apply": 1.0, "hire": 1.0}
@@ -32,28 +32,22 @@ def type_weights(weights: Mapping[EventType, float] = EVENT_WEIGHTS) -> Floats:
 
 def interest(seekers: Seekers, job_keys: Keys, weights: Floats) -> Sparse:
     """(seekers, rows of the job table): each pair's weightiest event, unless the seeker dismissed the job."""
-    return recent_interest(seekers, job_keys, weights)[0]
+    chosen, _ = recent_interest(*event_arrays(seekers), plain(job_keys), plain(weights, np.float32))
+    return as_sparse(chosen, len(job_keys))
 
 
-def recent_interest(seekers: Seekers, job_keys: Keys, weights: Floats) -> tuple[Sparse, Sparse]:
+def event_arrays(seekers: Seekers) -> tuple[Ints, Any, int]:
+    """What `recent_interest` takes of some seekers."""
+    return plain(seekers.events.starts, np.int64), plain(seekers.events.values), LONGEST_HISTORY
+
+
+@kernel
+def recent_interest(starts: Ints, events: Any, longest: int, job_keys: Keys, weights: Floats) -> tuple[Rows, Rows]:
     """The interest, and the same jobs weighted by how lately they were chosen: 1 for a seeker's latest.
 
     Time counts back from that latest choice, so no clock is needed. Undated choices count alike, as old ones.
     """
-    events, count = seekers.events, len(seekers.events.values)
-    found = Rows(np.zeros(len(seekers) + 1, np.int32), np.empty(count, np.int32), np.empty(count, np.float32))
-    recency = np.empty(count, np.float32)
-    given = plain(events.starts, np.int64), plain(events.values), plain(job_keys), plain(weights, np.float32)
-    _find_interest(*given, LONGEST_HISTORY, found, recency)
-    kept = slice(found.starts[-1])
-    chosen = from_rows(Ragged(found.starts, found.columns[kept]), found.values[kept].copy(), len(job_keys))
-    return chosen, with_values(chosen, recency[kept])
-
-
-@kernel
-def _find_interest(
-    starts: Ints, events: Any, job_keys: Keys, weights: Floats, longest: int, chosen: Rows, recency: Floats
-) -> None:
+    chosen, recency = new_rows(len(starts) - 1, len(events)), np.empty(len(events), np.float32)
     times = np.empty(len(events))  # of each chosen pair's latest sign of interest; 0 if it is undated
     for seeker in range(len(starts) - 1):
         own, first = events[starts[seeker] : starts[seeker + 1]], chosen.starts[seeker]
@@ -75,6 +69,7 @@ def _find_interest(
             highest = max(highest, recency[first + place])
         for at in range(first, end):
             recency[at] /= highest
+    return filled(chosen), filled(Rows(chosen.starts, chosen.columns, recency))
 
 
 @step

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from uncrowd.arrays import Floats, Ints, Keys
+from uncrowd.compiled import kernel
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.keys import UNNAMED
 from uncrowd.market.market import Market
@@ -14,8 +15,9 @@ from uncrowd.market.occupations.titles import title_works
 from uncrowd.market.ragged import Ragged
 from uncrowd.ranking.ties import pair_hash
 from uncrowd.scoring.attributes import as_numbers, attribute_texts, category_keys, is_numeric, useful_attributes
+from uncrowd.scoring.column_sums import Rows, largest_of_product
 from uncrowd.scoring.scorer import State
-from uncrowd.scoring.sparse import Sparse, from_rows, places_among, row_sums, short_product, with_values
+from uncrowd.scoring.sparse import from_rows, places_among
 
 FIELDS = ("employer", "title", "contract type", "remote")
 MOST_CODES = 12  # an attribute with no more numbers than this names categories
@@ -59,17 +61,6 @@ class Tastes:
             "amounts": np.nan_to_num(numbers.clip(-3, 3)).astype(np.float32),
         }
 
-    def encode_seekers(self, chosen: Sparse, values: Sparse, amounts: Floats) -> dict[str, Any]:
-        """`chosen` is (seekers, jobs): how many choices each job counts as. The others are the jobs' parts."""
-        counts, total = short_product(chosen, values), row_sums(chosen)[:, None]
-        expected = PRIOR_CHOICES * np.maximum(self.shares[counts.indices], RAREST_SHARE)
-        # Times a job's amount and its square, these give minus half the squared gap to the seeker's mean amount.
-        sums = np.concatenate([chosen @ amounts, (-total / 2).repeat(amounts.shape[1], 1)], 1)
-        return {
-            "values": with_values(counts, np.log1p(counts.data / expected)),
-            "amounts": (sums / (total + PRIOR_CHOICES)).astype(np.float32),
-        }
-
     def state(self) -> State:
         return {name: np.asarray(value, str if isinstance(value, list) else None) for name, value in vars(self).items()}
 
@@ -81,6 +72,24 @@ class Tastes:
             if parts
             else cls([], [], np.zeros(1), np.ones(1), np.empty(0, np.uint64), np.empty(0, int), np.empty(0))
         )
+
+
+@kernel
+def chosen_tastes(recent: Rows, values: Rows, amounts: Floats, shares: Floats) -> tuple[Rows, Floats]:
+    """The seekers' side of the jobs' `values` and `amounts`. A job counts as the root of its recency in choices."""
+    chosen, numbers = Rows(recent.starts, recent.columns, np.sqrt(recent.values)), amounts.shape[1]
+    tastes = largest_of_product(chosen, values, len(shares))
+    for at, column in enumerate(tastes.columns):
+        tastes.values[at] = np.log1p(tastes.values[at] / (PRIOR_CHOICES * max(shares[column], RAREST_SHARE)))
+    # Times a job's amount and its square, these give minus half the squared gap to the seeker's mean amount.
+    sums = np.zeros((len(chosen.starts) - 1, 2 * numbers), np.float32)
+    for seeker in range(len(sums)):
+        total = PRIOR_CHOICES + chosen.values[chosen.starts[seeker] : chosen.starts[seeker + 1]].sum()
+        for at in range(chosen.starts[seeker], chosen.starts[seeker + 1]):
+            for number in range(numbers):
+                sums[seeker, number] += chosen.values[at] / total * amounts[chosen.columns[at], number]
+                sums[seeker, numbers + number] -= chosen.values[at] / total / 2
+    return tastes, sums
 
 
 def _columns(jobs: Jobs, attributes: list[str]) -> tuple[Keys, Ints, Floats]:

@@ -1,44 +1,45 @@
 """What the ads that a seeker chose say of the work and the places that they want, the latest ones most."""
 
-from typing import Any
-
 import numpy as np
 
 from uncrowd.arrays import Floats, Keys
-from uncrowd.market.geography import cosine_at
-from uncrowd.ranking.compiled import kernel, plain
-from uncrowd.scoring.column_sums import Rows
-from uncrowd.scoring.scorer import Encoding
-from uncrowd.scoring.sparse import Sparse, inverse, row_sums, scale_rows, short_product, unit_rows
+from uncrowd.compiled import dot, kernel
+from uncrowd.market.eligibility import cosine_at
+from uncrowd.scoring.column_sums import Rows, largest_of_product
 from uncrowd.scoring.text.content import MEANING_SHARE
-from uncrowd.scoring.text.meaning import sought
+from uncrowd.scoring.text.meaning import UNRELATED_COSINE
 
 CHOSEN_TERMS = 16
 AREA_KM = 60.0
 _AREA_COSINE = float(cosine_at(np.array(AREA_KM)))
 
 
-def chosen_work(recent: Sparse, jobs: Encoding) -> dict[str, Any]:
-    """The headline and meaning of a profile that asks for the work of these ads."""
-    work = scale_rows(recent, inverse(row_sums(recent))) @ jobs["meaning"]
-    work[:, :-1] *= (work[:, -1] * inverse(np.linalg.norm(work[:, :-1], axis=1)))[:, None]
-    terms = unit_rows(short_product(recent, jobs["headline"], CHOSEN_TERMS))
-    return {
-        "chosen headline": scale_rows(terms, 1 - MEANING_SHARE * work[:, -1]),
-        "chosen meaning": sought(work, np.full(len(work), MEANING_SHARE)),
-    }
-
-
-def chosen_areas(recent: Sparse, jobs: Encoding) -> tuple[Floats, Floats]:
-    """The centres of the two areas that weigh most among the ads' places, or of one area twice. NaN for no place."""
-    centres = np.full((2, recent.shape[0], 3), np.nan)
-    _find_areas(Rows.of(recent), plain(jobs["place"], np.float64), plain(jobs["key"]), centres)
-    return centres[0], centres[1]
+@kernel
+def chosen_work(recent: Rows, headlines: Rows, meanings: Floats) -> tuple[Rows, Floats]:
+    """The headline and the `sought` meaning of a profile that asks for the work of these ads."""
+    terms = largest_of_product(recent, headlines, CHOSEN_TERMS)
+    works = np.zeros((len(recent.starts) - 1, meanings.shape[1]), np.float32)
+    for seeker in range(len(works)):
+        work, total = works[seeker], recent.values[recent.starts[seeker] : recent.starts[seeker + 1]].sum()
+        for at in range(recent.starts[seeker], recent.starts[seeker + 1]):
+            for dimension, value in enumerate(meanings[recent.columns[at]]):
+                work[dimension] += recent.values[at] / total * value
+        trust, length = work[-1], np.sqrt(dot(work[:-1], work[:-1]))
+        weight = trust * MEANING_SHARE / (1 - UNRELATED_COSINE)
+        work *= np.float32(weight / length if length else 0)
+        work[-1] = -UNRELATED_COSINE * weight
+        own = terms.values[terms.starts[seeker] : terms.starts[seeker + 1]]
+        own *= np.float32((1 - MEANING_SHARE * trust) / np.sqrt(dot(own, own)))
+    return terms, works
 
 
 @kernel
-def _find_areas(recent: Rows, places: Floats, keys: Keys, centres: Floats) -> None:
-    """An area holds the ads near the weightiest one that is in no earlier area."""
+def chosen_areas(recent: Rows, places: Floats, keys: Keys) -> Floats:
+    """(2, seekers, 3): the centres of the two areas that weigh most, or of one area twice. NaN for no place.
+
+    An area holds the ads near the weightiest one that is in no earlier area.
+    """
+    centres = np.full((2, len(recent.starts) - 1, 3), np.nan)
     counted = np.zeros(len(recent.values), np.bool_)
     for seeker in range(centres.shape[1]):
         own = range(recent.starts[seeker], recent.starts[seeker + 1])
@@ -60,3 +61,4 @@ def _find_areas(recent: Rows, places: Floats, keys: Keys, centres: Floats) -> No
             length = np.sqrt(x * x + y * y + z * z)
             for later in range(area, 2):
                 centres[later, seeker] = x / length, y / length, z / length
+    return centres

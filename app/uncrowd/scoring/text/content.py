@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import cached_property, partial, reduce
+from typing import Self
 
 import numpy as np
 import polars as pl
-from xxhash import xxh3_128_digest
 
 from uncrowd.arrays import Floats, Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
-from uncrowd.memo import Memo
+from uncrowd.memo import Attached
 from uncrowd.scoring.scorer import Encoding, Evidence, IndexHints, Scorer, State
 from uncrowd.scoring.sparse import (
     Sparse,
+    added,
     inner_products,
     inverse,
     only_related,
@@ -51,7 +51,6 @@ MENTION_WEIGHT, MOST_MENTION = 2.5, 0.2  # a skill in a description counts for u
 DESCRIPTION_TERMS, SEARCHED_WORDS = 64, 128
 STRAY_COSINE = 0.1  # what "diary management" and "classroom management" give, among a few other skills
 RARE_ADS = 64  # an index looks at every ad that has a term this rare
-KEPT_PROFILES = 2048
 
 # A point is about a factor of e in the odds, as it is in the graph's scores.
 HEADLINE_POINTS = 7.0  # for the same title, skills and occupation
@@ -83,58 +82,47 @@ class Content(Scorer):
         return cls(vocabulary, COMMUTE_KM if literal else usual_km(market.jobs), literal)
 
     def encode_jobs(self, jobs: Jobs) -> Encoding:
-        meanings, fields, details = self._read(jobs.records, is_ad=True)
-        return Encoding(
-            {
-                "headline": unit_rows(_total(fields.values())),
-                "details": details,
-                "meaning": meanings.work,
-                "level": meanings.offered_levels(),
-                **encode_places(jobs, self.unplaced_km, nearest=not self.literal),
-            }
-        )
+        """The texts are remembered, since a fit encodes the table that its solve will."""
+        texts = self._texts.of(jobs.records, self._encode_ads)
+        return Encoding({**texts.parts, **encode_places(jobs, self.unplaced_km, nearest=not self.literal)})
+
+    def _encode_ads(self, records: pl.DataFrame) -> Encoding:
+        meanings, fields, details = self._read(records, is_ad=True)
+        terms = {"headline": unit_rows(_total(fields.values())), "details": details}
+        return Encoding({**terms, "meaning": meanings.work, "level": meanings.offered_levels()})
 
     def encode_seekers(self, seekers: Seekers, jobs: Encoding) -> Encoding:
-        return self.encode_profiles(seekers, np.ones(len(seekers), np.float32))
-
-    def encode_profiles(self, seekers: Seekers, weights: Floats) -> Encoding:
-        """`weights` says how much each seeker's text counts."""
-        texts = self._remembered(seekers.records) if len(seekers) == 1 else self._encode_texts(seekers.records)
-        weights = weights.astype(np.float32)
-        weighted = {
-            name: scale_rows(texts[name], weights) for name in (*FIELDS, "headline", "skills sought", "details")
-        }
-        weighted |= {name: texts[name] * weights[:, None] for name in ("meaning", "level")}
         places = {"place": seekers.places, "centre": seekers.places}  # an index files them by the centre
-        return Encoding({**texts, **weighted, **places})
+        return Encoding({**self.texts(seekers).parts, **places})
 
-    def _remembered(self, record: pl.DataFrame) -> dict[str, Any]:
-        """A visit asks for list after list with one profile."""
-        key = xxh3_128_digest(repr([record.get_column(name).to_list() for name in (*FIELDS, "location")]).encode())
-        return self._profiles.get(key) or self._profiles.keep(key, self._encode_texts(record))
+    def texts(self, seekers: Seekers) -> Encoding:
+        """One seeker's are remembered, since a visit asks for list after list with one profile."""
+        records = seekers.records
+        return self._texts.of(records, self._encode_profiles) if len(seekers) == 1 else self._encode_profiles(records)
 
     @cached_property
-    def _profiles(self) -> Memo[dict[str, Any]]:
-        return Memo(KEPT_PROFILES)
+    def _texts(self) -> Attached[Encoding]:
+        return Attached()
 
-    def _encode_texts(self, records: pl.DataFrame) -> dict[str, Any]:
+    def _encode_profiles(self, records: pl.DataFrame) -> Encoding:
         meanings, fields, details = self._read(records, is_ad=False)
-        headline, ones = _total(fields.values()), np.ones(len(records), np.float32)
+        headline = _total(fields.values())
         # Terms that no ad uses stay out of the norm, or skills that the two sides name differently would mute the rest.
         in_ads = row_norms(with_values(headline, headline.data * (headline.indices < len(self.vocabulary.keys))))
         scales = inverse(np.maximum(in_ads, row_maxima(headline)))
         shared = scales * (1 - MEANING_SHARE * meanings.trust)
-        return {
+        parts = {
             **{field: scale_rows(terms, shared) for field, terms in fields.items()},
             "headline": scale_rows(headline, shared),
             "skills sought": scale_rows(fields["skills"], scales * (0 if self.literal else MENTION_WEIGHT)),
-            "details": details if details.has_sorted_indices else details.sorted_indices(),  # or SciPy may, in place
-            "meaning": sought(meanings.work, MEANING_SHARE * ones),
+            "details": details,
+            "meaning": sought(meanings.work, MEANING_SHARE),
             "field meanings": meanings.by_field,
             "refused": meanings.refused,
-            "level": meanings.sought_levels(LEVEL_POINTS * ones),
+            "level": LEVEL_POINTS * meanings.sought_levels(),
             "has profile": (in_ads > 0) | (meanings.trust != 0),
         }
+        return Encoding(parts)
 
     def _read(self, records: pl.DataFrame, *, is_ad: bool) -> tuple[Meanings, dict[str, Sparse], Sparse]:
         """The meanings, the terms that each field gives to the headline, and the description's most telling terms."""
@@ -144,6 +132,9 @@ class Content(Scorer):
         searched = is_ad and not self.literal  # for skills, so it keeps more of its words, and none weighs too much
         details = self.vocabulary.weigh(term_keys(meanings.texts["description"], stems=not searched))
         details = prune(details, SEARCHED_WORDS if searched else DESCRIPTION_TERMS)
+        if not len(details.data):
+            return meanings, fields | {"description": details}, details
+        details.sort_indices()  # or SciPy may later, when scaled copies share them
         headless = ~np.any([row_lengths(terms) for terms in fields.values()], axis=0)
         fields["description"], details = only_rows(details, headless), unit_rows(details)
         return meanings, fields, with_values(details, np.minimum(details.data, MOST_MENTION)) if searched else details
@@ -242,4 +233,4 @@ def description_points(seekers: Encoding, jobs: Encoding) -> Floats:
 
 def _total(matrices: Iterable[Sparse]) -> Sparse:
     first, *others = matrices
-    return sum((other for other in others if other.nnz), first)
+    return reduce(added, (other for other in others if len(other.data)), first)

@@ -37,12 +37,15 @@ class Wording:
 
     @classmethod
     def of(cls, records: pl.DataFrame) -> Self:
-        names = [records[name].to_list() for name in ("title", "location", "employer") if name in records.columns]
+        def cells(name: str) -> list[Any]:
+            return records.get_column(name).to_list()
+
+        names = [cells(name) for name in ("title", "location", "employer") if name in records]
         return cls(
             [_without_names(*row) if row[0] else "" for row in zip(*names, strict=True)],
-            [row or [] for row in records["skills"].to_list()],
-            [text or "" for text in records["occupation"].to_list()],
-            neutral_texts(plain_text(text) if text else "" for text in records["description"].to_list()),
+            [row or [] for row in cells("skills")],
+            [text or "" for text in cells("occupation")],
+            neutral_texts(plain_text(text) if text else "" for text in cells("description")),
         )
 
     def texts(self) -> Texts:
@@ -89,13 +92,18 @@ class Wording:
 
 def vagueness(titles: Readings) -> Floats:
     """From 0 for a title that names a trade to 1 for one that says nothing."""
-    return np.clip((CLEAR - titles.clarity) / (CLEAR - VAGUE), 0, 1)
+    return np.minimum(np.maximum((CLEAR - titles.clarity) / (CLEAR - VAGUE), 0), 1)
 
 
 def _has_known_words(neutral_text: str) -> bool:
     """With next to none, reading it would take long and find only chance likenesses to some trade."""
-    words = split_words(neutral_text)
-    return sum(map(occupation_model().understands, words)) > LEAST_KNOWN_SHARE * len(words)
+    return sum(map(_known_beyond_share, neutral_text.split())) > 0
+
+
+@lru_cache(2**16)
+def _known_beyond_share(chunk: str) -> float:
+    words = split_words(chunk)
+    return sum(map(occupation_model().understands, words)) - LEAST_KNOWN_SHARE * len(words)
 
 
 @lru_cache(2**14)

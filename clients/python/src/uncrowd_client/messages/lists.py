@@ -106,6 +106,8 @@ class FilterOptions(ViewOptions):
 
     def conditions(self) -> list[list[Condition]]:
         """In groups that must all hold. `contract_type` and `remote` are other ways to write a `where`."""
+        if not (self.where or self.contract_type) and self.remote is None:
+            return []
         contracts = {*self.contract_type, *",".join(self.contract_type).split(",")} - {""}
         groups = [
             *conditions.by_key(self.where).values(),
