@@ -2,9 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
@@ -22,6 +25,8 @@ from uncrowd.market.seekers import Seekers
 from uncrowd.mirror.mirror import Mirror
 from uncrowd.mirror.view import JobEncoder, SeekerState, View
 from uncrowd_client.messages.visitors import Visitor
+
+Result = TypeVar("Result")
 
 MOST_READ_AT_ONCE = 256
 LARGE_BYTES = 16_000
@@ -81,18 +86,20 @@ class SeekerReader:
     ) -> LiveScores:
         """Against these rows, or else all. Only the plan's scorer is `priced`, and has an index."""
         scorer, jobs = encoder.scorer, await encoder.encode_for_list(view.table)
-        among, read = (
-            view.index() if rows is None and priced else rows,
-            await view.table.past.histories(seeker, scorer, jobs),
-        )
+        read = await view.table.past.histories(seeker, scorer, jobs)
+        among = view.index() if rows is None and priced else rows
+        async with self._large if large else nullcontext():
+            run = asyncio.to_thread if large else _in_turn
+            bound = await run(scorer.bind, *read)
+            live = await run(LiveScores.of, view.jobs, seeker, bound, jobs, among, priced)
+        await asyncio.sleep(0)
+        return live
 
-        def score() -> LiveScores:
-            return LiveScores.of(view.jobs, seeker, scorer.bind(*read), jobs, among, priced)
 
-        if not large:
-            return score()
-        async with self._large:
-            return await asyncio.to_thread(score)
+async def _in_turn(step: Callable[..., Result], /, *arguments: Any) -> Result:
+    """Requests that came together take each step one after another, while its code is in the processor's cache."""
+    await asyncio.sleep(0)
+    return step(*arguments)
 
 
 async def open_to(view: View, seeker: SeekerState | VisitorState, arrays: Seekers, rows: Ints) -> Ints:

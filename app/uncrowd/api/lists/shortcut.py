@@ -5,7 +5,7 @@ So a plain and valid request for a list is answered here. All others go the long
 
 import re
 from collections.abc import Awaitable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import orjson
 from pydantic import ValidationError
@@ -33,26 +33,19 @@ class ListShortcut:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if not (scope["type"] == "http" and scope["path"].endswith("/recommendations")):
+        if scope["type"] != "http" or not scope["path"].endswith("/recommendations"):
             return await self.app(scope, receive, send)
-        headers, options, services = dict(scope["headers"]), _options(scope["query_string"]), scope["state"]["services"]
+        headers, options, reply = dict(scope["headers"]), _options(scope["query_string"]), None
+        asked, services = (scope["method"], scope["path"], headers.get(b"content-type")), scope["state"]["services"]
         has_body = b"content-length" in headers or b"transfer-encoding" in headers
         if options and scope["method"] == "GET" and not has_body and (path := _SEEKER_PATH.fullmatch(scope["path"])):
             name_request(key := headers.get(b"idempotency-key", b"").decode("latin-1"))
-            scope["route"] = _FOR_SEEKER
-            return await _answer(
-                recommender.for_seeker(services, path[1], options.sent_under(key)), scope, receive, send
-            )
-        if options and (scope["method"], scope["path"], headers.get(b"content-type")) == (
-            "POST",
-            "/v1/recommendations",
-            _JSON,
-        ):
+            scope["route"], reply = _FOR_SEEKER, recommender.for_seeker(services, path[1], options.sent_under(key))
+        elif options and asked == ("POST", "/v1/recommendations", _JSON):
             if visitor := _visitor(first := await receive()):
-                scope["route"] = _FOR_VISITOR
-                return await _answer(recommender.for_visitor(services, visitor, options), scope, receive, send)
-            receive = _starting_with(first, receive)
-        return await self.app(scope, receive, send)
+                scope["route"], reply = _FOR_VISITOR, recommender.for_visitor(services, visitor, options)
+            receive = partial(_receive_again, [first], receive)
+        return await (_answer(reply, scope, receive, send) if reply else self.app(scope, receive, send))
 
 
 async def _answer(reply: Awaitable[Json], scope: Scope, receive: Receive, send: Send) -> None:
@@ -87,10 +80,5 @@ def _visitor(message: Message) -> Visitor | None:
         return None
 
 
-def _starting_with(first: Message, receive: Receive) -> Receive:
-    unread = [first]
-
-    async def receive_again() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return receive_again
+async def _receive_again(unread: list[Message], receive: Receive) -> Message:
+    return unread.pop() if unread else await receive()
