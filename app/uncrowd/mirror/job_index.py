@@ -6,16 +6,18 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from uncrowd.arrays import ALONE, Floats, Ints
+from uncrowd.arrays import ALONE, Floats, Ints, Mask
 from uncrowd.compiled import plain
 from uncrowd.market.seekers import Seekers
 from uncrowd.mirror.job_table import JobTable
 from uncrowd.mirror.patched import EncodedJobs, score_one
-from uncrowd.retrieval.cells import CellQuery, Cells, Pool, best_of
+from uncrowd.retrieval.cells import DISTRICT_BREADTHS, CellQuery, Cells, Pool, best_of
 from uncrowd.scoring.scorer import BoundScorer, Encoding, Scorer
 
 LIVE_INDEXED_JOBS = 10_000  # with fewer, every job is scored
-UNCHECKED_BREADTH = 2048  # where the solve was exact, having few seekers
+LEAST_BREADTH, UNCHECKED_BREADTH = 70, 100
+"""Times the fourth root of the number of jobs. A visit strays further than the stored seekers on whom a solve checks
+its breadth, and a solve for few seekers is exact and checks none."""
 MOST_UNINDEXED = 500  # jobs, before the cells are made again
 VECTOR_BREADTH = 512
 
@@ -54,23 +56,33 @@ class PricedCells:
     rows: Ints  # where each job of the cells now stands; -1 if it has gone
     unindexed: Ints
     pool: Pool  # with the lowest price in each cell
-    breadth: int  # at which the solve found a sample's lists right
+    district_pool: Pool
+    breadth: int
 
     @classmethod
-    def of(cls, index: JobIndex, table: JobTable, prices: Floats, breadth: int) -> Self:
+    def of(cls, index: JobIndex, table: JobTable, prices: Floats, checked_breadth: int | None) -> Self:
         cells, rows = index.cells, table.rows(index.numbers)
-        pool = Pool(cells.cheapest(np.append(prices, prices.max())[rows]), cells.keys, cells.openings)
-        return cls(cells, rows, index.unindexed(table), pool, breadth)
+        prices = np.append(prices, prices.max())[rows]
+        pools = cells.pool(prices), (cells.districts or cells).pool(prices)
+        least = round((LEAST_BREADTH if checked_breadth else UNCHECKED_BREADTH) * len(rows) ** 0.25)
+        return cls(cells, rows, index.unindexed(table), *pools, max(checked_breadth or 0, least))
 
     def search(self, seeker: Seekers, bound: BoundScorer, jobs: EncodedJobs) -> Search:
-        cells = self.cells
-        (near,) = cells.within_reach(seeker.places, seeker.max_distance_km)[0].nonzero()
-        if (estimates := bound.estimates(cells.pooled, near)) is None:
-            estimates = plain(cells.estimates(CellQuery.of(seeker, ALONE, bound.encoding))[0, near], np.float32)
+        def best(cells: Cells, pool: Pool, breadth: int, among: Mask | None = None) -> tuple[Ints, bool]:
+            near = cells.within_reach(seeker.places, seeker.max_distance_km)[0]
+            (rows,) = (near if among is None else near & among).nonzero()
+            if (estimates := bound.estimates(cells.pooled, rows)) is None:
+                query = CellQuery.of(seeker, ALONE, bound.encoding)
+                estimates = plain(cells.take(rows).estimates(query)[0], np.float32)
+            return best_of(estimates, rows, cells.count_for(breadth), seeker.keys[0], pool)
 
         def candidates(breadth: int) -> tuple[Ints, bool]:
-            best, unfinished = best_of(estimates, near, cells.count_for(breadth), seeker.keys[0], self.pool)
-            return cells.candidates(best, bound.columns, self.rows, self.unindexed), unfinished
+            among, cut_short = None, False
+            if districts := self.cells.districts:
+                chosen, cut_short = best(districts, self.district_pool, DISTRICT_BREADTHS * breadth)
+                among = np.bincount(chosen, minlength=len(districts)).astype(bool).take(self.cells.district_of)
+            chosen, unfinished = best(self.cells, self.pool, breadth, among)
+            return self.cells.candidates(chosen, bound.columns, self.rows, self.unindexed), unfinished or cut_short
 
         return candidates
 

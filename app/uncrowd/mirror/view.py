@@ -13,14 +13,7 @@ from uncrowd.arrays import Floats, Ints, Mask
 from uncrowd.market.seekers import Seekers
 from uncrowd.memo import Memo
 from uncrowd.mirror.indexes import JobColumn
-from uncrowd.mirror.job_index import (
-    MOST_UNINDEXED,
-    UNCHECKED_BREADTH,
-    JobIndex,
-    PricedCells,
-    PricedIndex,
-    PricedVectors,
-)
+from uncrowd.mirror.job_index import MOST_UNINDEXED, JobIndex, PricedCells, PricedIndex, PricedVectors
 from uncrowd.mirror.job_table import JobTable
 from uncrowd.mirror.patched import EncodedJobs
 from uncrowd.mirror.seeker_table import SeekerTable, in_table, one_seeker, pairs_of
@@ -156,8 +149,7 @@ class View:
         if not (index := self.scorer.index):
             return self._vectors if self.scorer.is_inner_product else None
         if not self._cells or self._cells.cells is not index.cells:
-            breadth = self.plan.figures.get("shortlist_breadth") or UNCHECKED_BREADTH
-            self._cells = PricedCells.of(index, self.table, self.prices, breadth)
+            self._cells = PricedCells.of(index, self.table, self.prices, self.plan.figures.get("shortlist_breadth"))
         return self._cells
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask, distinct
 from uncrowd.compiled import plain
-from uncrowd.retrieval.cells import CellQuery, Cells, widening
+from uncrowd.retrieval.cells import DISTRICT_BREADTHS, CellQuery, Cells, Pool, widening
 from uncrowd.retrieval.search import Block, Query, Shard, Tile, pieces
 from uncrowd.retrieval.sketches import similar_groups, trade_sketches
 from uncrowd.scoring.scorer import Encoding
@@ -32,9 +32,9 @@ class CellTile(Tile):
             yield from shard.scored(np.concatenate(groups), np.flatnonzero(wanted))
             return
         cells = tiles[0].cells.holding(wanted)
-        cheapest = cells.cheapest(query.prices[-1]) if query.prices else np.zeros(len(cells), np.float32)
+        prices = query.prices[-1] if query.prices else np.zeros(len(wanted))
         wanted_rows = np.where(wanted, np.arange(len(wanted), dtype=np.int32), -1)
-        search = _Search(shard, cells, wanted_rows, cheapest, query.breadth, alone=query.share < 1)
+        search = _Search(shard, cells, wanted_rows, prices, cells.pool(prices), query.breadth, alone=query.share < 1)
         for rows in pieces(np.concatenate(groups), TILE_SEEKERS) if search.alone else groups:
             yield from search.blocks(rows, alike=not search.alone)
 
@@ -52,22 +52,25 @@ class _Search:
     shard: Shard
     cells: Cells
     wanted_rows: Ints  # each job's own row, or -1
-    cheapest: Floats
+    prices: Floats
+    pool: Pool
     breadth: int
     alone: bool  # a sample's seekers keep to their own candidates, or the unlike ones beside them would flatter it
 
     def blocks(self, rows: Ints, *, alike: bool) -> Iterator[Block]:
         assert self.shard.seeker_encoding is not None
         encoded, again = self.shard.seeker_encoding.take(rows), np.zeros(len(rows), bool)
-        query, cells, cheapest = CellQuery.of(self.shard.market.seekers, rows, encoded), self.cells, self.cheapest
+        query, cells, pool = CellQuery.of(self.shard.market.seekers, rows, encoded), self.cells, self.pool
         cut_short = again.copy()
         if alike and len(rows) > RUN_SEEKERS:  # each run first asks as one, so that no seeker meets every cell
-            chosen, unfinished = cells.best(
-                query.pooled(cells.hints, RUN_SEEKERS), RUN_BREADTHS * self.breadth, cheapest
-            )
+            chosen, unfinished = cells.best(query.pooled(cells.hints, RUN_SEEKERS), RUN_BREADTHS * self.breadth, pool)
             near, cut_short = np.flatnonzero(chosen.any(axis=0)), unfinished.repeat(RUN_SEEKERS)[: len(rows)]
-            cells, cheapest = cells.take(near), cheapest[near]
-        chosen, unfinished = cells.best(query, self.breadth, cheapest)
+            cells, pool = cells.take(near), Pool._make(column[near] for column in pool)
+        among: Mask | bool = True
+        if self.alone and (districts := cells.districts):
+            best, cut_short = districts.best(query, DISTRICT_BREADTHS * self.breadth, districts.pool(self.prices))
+            among = best[:, cells.district_of]
+        chosen, unfinished = cells.best(query, self.breadth, pool, among)
         unfinished |= cut_short
         candidates, done = partial(self._candidates, cells, encoded, chosen), 0
         for count, jobs in _joined([candidates(start, RUN_SEEKERS) for start in range(0, len(rows), RUN_SEEKERS)]):

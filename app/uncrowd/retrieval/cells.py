@@ -7,6 +7,7 @@ jobs that one rare term or one link of the graph lifts above the rest of a cell.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,7 +30,9 @@ INDEXED_JOBS = 10_000  # with fewer, scoring them all is as quick
 FIRST_BREADTH = 256
 PRICE_STRENGTHS = 0.0, 0.5, 1.0  # the floor weakens prices, so a list lies between the best jobs with and without
 WIDENING = 4
-CELL_JOBS = 32
+CELL_JOBS, DISTRICT_JOBS = 32, 512
+DISTRICTED_JOBS = 50_000
+DISTRICT_BREADTHS = 8  # a seeker's best districts hold so many times the jobs that their best cells do
 CELL_TERMS = 128
 UNRELATED = -1000.0  # below any estimate less any price
 
@@ -68,6 +71,8 @@ class Cells:
     radii_km: Floats  # their greatest distance
     openings: Ints
     keys: Keys
+    district_of: Ints
+    districts: "Cells | None" = None  # in a large index: groups of cells, among which a seeker alone chooses first
 
     @classmethod
     def of(cls, hints: IndexHints, jobs: Jobs, encoding: Encoding) -> Self:
@@ -78,11 +83,23 @@ class Cells:
         order = np.argsort(jobs.keys[rows], kind="stable")  # so that the order of the records has no effect
         order = order[jobs.openings[rows[order]] > 0]
         trades = trade_sketches(hints, encoding)
-        groups = [
-            kind[group]
-            for kind in (order[jobs.remote[rows[order]]], order[~jobs.remote[rows[order]]])
-            for group in similar_groups(trades[rows[kind]], points[kind], CELL_JOBS)
-        ]
+
+        def split(group: Ints, size: int) -> list[Ints]:
+            return [group[part] for part in similar_groups(trades[rows[group]], points[group], size)]
+
+        groups, districts = [order[jobs.remote[rows[order]] == remote] for remote in (True, False)], None
+        if len(order) >= DISTRICTED_JOBS:
+            groups = [district for kind in groups for district in split(kind, DISTRICT_JOBS)]
+            districts = cls._of_groups(hints, jobs, encoding, groups, rows, points)
+        by_group = [split(group, CELL_JOBS) for group in groups]
+        cells = cls._of_groups(hints, jobs, encoding, list(chain(*by_group)), rows, points)
+        return replace(cells, districts=districts, district_of=np.arange(len(groups)).repeat(list(map(len, by_group))))
+
+    @classmethod
+    def _of_groups(
+        cls, hints: IndexHints, jobs: Jobs, encoding: Encoding, groups: list[Ints], rows: Ints, points: Floats
+    ) -> Self:
+        """The groups hold positions among the `rows` of the jobs and their `points`."""
         order = np.concatenate(groups)
         members, points = Ragged.of_lengths(np.array([len(group) for group in groups]), rows[order]), points[order]
         firsts = members.starts[:-1]
@@ -95,6 +112,7 @@ class Cells:
             radii_km=np.maximum.reduceat(km, firsts),
             openings=np.add.reduceat(jobs.openings[members.values], firsts, dtype=np.int64),
             keys=jobs.keys[members.values[firsts]],
+            district_of=NO_ROWS,
         )
 
     def __len__(self) -> int:
@@ -103,7 +121,7 @@ class Cells:
     def take(self, cells: Ints) -> Self:
         if len(cells) == len(self):
             return self
-        arrays = {name: getattr(self, name)[cells] for name in ("radii_km", "openings", "keys")}
+        arrays = {name: getattr(self, name)[cells] for name in ("radii_km", "openings", "keys", "district_of")}
         return replace(self, members=self.members.take(cells), pooled=self.pooled.take(cells), **arrays)
 
     def holding(self, jobs: Mask) -> Self:
@@ -111,23 +129,24 @@ class Cells:
         members = self.members.where(jobs[self.members.values])
         return replace(self, members=members).take(np.flatnonzero(members.lengths))
 
-    def cheapest(self, prices: Floats) -> Floats:
-        """The lowest price in each cell."""
-        return np.minimum.reduceat(prices[self.members.values], self.members.starts[:-1]).astype(np.float32)
+    def pool(self, prices: Floats) -> "Pool":
+        """With the lowest price in each cell."""
+        cheapest = np.minimum.reduceat(prices[self.members.values], self.members.starts[:-1])
+        return Pool(cheapest.astype(np.float32), self.keys, self.openings)
 
-    def best(self, query: CellQuery, breadth: int, cheapest: Floats) -> tuple[Mask, Mask]:
+    def best(self, query: CellQuery, breadth: int, pool: "Pool", among: Mask | bool = True) -> tuple[Mask, Mask]:
         """(seekers, cells): each seeker's best, enough to hold about `breadth` jobs at each strength of prices.
 
         Also tells who has further cells within reach.
         """
-        pool = Pool(cheapest, self.keys, self.openings)
-        return _best_of_each(plain(self.estimates(query), np.float32), self.count_for(breadth), query.keys, pool)
+        estimates = plain(self.estimates(query, among), np.float32)
+        return _best_of_each(estimates, self.count_for(breadth), query.keys, pool)
 
     def count_for(self, breadth: int) -> int:
         """How many cells hold about so many jobs."""
         return -(-breadth * len(self) // max(len(self.members.values), 1))
 
-    def estimates(self, query: CellQuery) -> Floats:
+    def estimates(self, query: CellQuery, among: Mask | bool = True) -> Floats:
         """(seekers, cells): NaN where unrelated, -inf out of reach."""
 
         def km_from(points: Floats) -> Floats:
@@ -135,7 +154,7 @@ class Cells:
             km -= self.pooled["spread km"]
             return assume_unknown(np.maximum(km, 0, out=km), points, self.pooled)
 
-        near = self.within_reach(query.homes, query.limits_km + query.spreads_km)
+        near = self.within_reach(query.homes, query.limits_km + query.spreads_km) & among
         return np.where(near, self.hints.estimate(query.encoding, self.pooled, km_from), np.float32(-np.inf))
 
     def within_reach(self, homes: Floats, limits_km: Floats) -> Mask:
@@ -266,11 +285,11 @@ def _centres(points: Floats, groups: Ragged) -> tuple[Floats, Floats]:
 
 
 def _pooled(hints: IndexHints, encoding: Encoding, groups: Ragged) -> Encoding:
-    """Terms are pooled by their root mean square, so that one that few of a group have still counts."""
+    """Terms are pooled by the mean of their fourth powers, so that one that few of a group have still counts."""
 
     def pooled(part: Floats | Sparse) -> Floats | Sparse:
         mean = from_rows(groups, 1 / groups.lengths[groups.owners].astype(np.float32), part.shape[0])
-        return mean @ part if isinstance(part, np.ndarray) else prune((mean @ part.power(2)).sqrt(), CELL_TERMS)
+        return mean @ part if isinstance(part, np.ndarray) else prune((mean @ part.power(4)).power(1 / 4), CELL_TERMS)
 
     means = {name: pooled(encoding[name]) for name in hints.trade + hints.averaged if name in encoding.parts}
     highest = [name for name in hints.highest if name in encoding.parts]

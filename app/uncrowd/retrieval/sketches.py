@@ -11,7 +11,7 @@ from uncrowd.market.ragged import Ragged
 from uncrowd.scoring.scorer import Encoding, IndexHints
 from uncrowd.scoring.sparse import from_rows
 
-SKETCH_KM = 200  # places this far apart differ about as much as two trades do
+SKETCH_KM = 60  # so much distance costs a job about as many points as being of a neighbouring trade
 BRANCHES = 16
 _PROJECTION = np.random.default_rng(0).standard_normal((4096, 61), np.float32)
 

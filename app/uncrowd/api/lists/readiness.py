@@ -16,7 +16,7 @@ from uncrowd.market.market import Market
 from uncrowd.market.schema import to_row
 from uncrowd.mirror.job_index import PricedCells
 from uncrowd.ranking.rule import Rule
-from uncrowd.retrieval.cells import Cells, Pool
+from uncrowd.retrieval.cells import Cells
 from uncrowd.scoring.blend import Blend
 
 log = logging.getLogger(__name__)
@@ -59,8 +59,8 @@ def warm_up() -> None:
     jobs = blend.encode_jobs(market.jobs)
     bound, cells = blend.bind(market.seekers, jobs), Cells.of(blend.index_hints(jobs), market.jobs, jobs)
     LiveScores.of(market.jobs, market.seekers, bound, jobs, None).rank(Rule(1), np.zeros(1), 1)
-    pool = Pool(cells.cheapest(np.zeros(1)), cells.keys, cells.openings)
-    PricedCells(cells, ALONE.astype(np.int32), NO_ROWS, pool, 1).search(market.seekers, bound, jobs)(1)
+    pool = cells.pool(np.zeros(1))
+    PricedCells(cells, ALONE.astype(np.int32), NO_ROWS, pool, pool, 1).search(market.seekers, bound, jobs)(1)
 
 
 async def prepare(services: Services) -> None:
