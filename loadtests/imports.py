@@ -64,7 +64,7 @@ def measure(program: Sequence[str], events: pl.DataFrame, folder: Path) -> Run:
     with running_service(folder, program=program, solve_interval=YEAR_SECONDS) as service:
         service.client.upsert("jobs", [{"id": job, "title": f"trade{job % 50}"} for job in range(JOBS)])
         service.client.upsert("seekers", [{"id": seeker, "title": f"trade{seeker % 50}"} for seeker in range(WATCHED)])
-        service.command("solve", check=True)
+        service.command("solve", "--wait", check=True)
         paths = [f"/v1/seekers/{seeker}/recommendations" for seeker in range(WATCHED)]
         service.http.post("/v1/recommendations", json={"title": "trade1"})  # the first live list loads the scorer
         command = [*program, "import", "events", str(file), "--url", service.url]

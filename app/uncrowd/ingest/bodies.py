@@ -43,6 +43,7 @@ _SYNONYMS = {
     **dict.fromkeys(("application/csv", "text/tab-separated-values"), CSV),
 }
 _ID = TypeAdapter(Id)
+_VALIDATORS = {kind: TypeAdapter(model).validator.validate_python for kind, model in MODELS.items()}
 _PACKED = "packed"  # the column of a spooled table that holds whole records as JSON
 
 LISTED_REJECTIONS = 10_000
@@ -133,7 +134,7 @@ class BulkBody:
             first_id, given = ids_of(self._kind)[0], len(rows)
             rows = [(number, row) for number, row in rows if type(row) is dict and first_id in row]
             self.rejections.add_unlisted(given - len(rows))
-        rejections = []
+        rejections, validate = [], _VALIDATORS[self._kind]
         for number, row in rows:
             if isinstance(row, Unreadable):
                 _refuse_non_finite(number, row.text)
@@ -142,7 +143,7 @@ class BulkBody:
                 rejections.append(Rejection(number, None, NOT_AN_OBJECT))
             else:
                 try:
-                    self._held.records.append(MODELS[self._kind].model_validate(row).changes(self._timezone))
+                    self._held.records.append(validate(row).changes(self._timezone))
                     self._held.rows.append(number)
                 except ValidationError as error:
                     rejections.append(Rejection(number, *first_fault(error), _readable_identity(self._kind, row)))

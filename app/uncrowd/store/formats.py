@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any, Literal
 from zlib import crc32
 
@@ -52,6 +53,7 @@ UNNAMED, NAMED, RETIRED = range(3)
 IDENTITY_BYTES = EVENT_HEAD.fields["form"][1]  # type: ignore[index]
 MADE_ID = re.compile(rf"auto-([0-9a-f]{{{2 * IDENTITY_BYTES}}})")
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_OFFSET_STEP = 900  # seconds. Every zone's offset is a multiple of it
 UNDO = 2**32
 """A seeker's activity grows by 1 for an event added, and by this for one undone."""
 
@@ -131,11 +133,16 @@ def head_of_made_id(event_id: str, timezone: tzinfo) -> bytes:
 
 
 def _day_flag(timestamp: int, timezone: tzinfo) -> int:
+    return _day_flag_at(timestamp // 10**6 // _OFFSET_STEP * _OFFSET_STEP, timezone)
+
+
+@lru_cache(2**16)
+def _day_flag_at(seconds: int, timezone: tzinfo) -> int:
     try:
-        day = datetime.fromtimestamp(timestamp // 10**6, timezone).toordinal()
+        day = datetime.fromtimestamp(seconds, timezone).toordinal()
     except (ValueError, OverflowError):  # UNDATED, for one, is in no calendar
         return 0
-    return (0, DAY_AHEAD, DAY_BEHIND)[day - EPOCH_DAY - timestamp // 10**6 // DAY]
+    return (0, DAY_AHEAD, DAY_BEHIND)[day - EPOCH_DAY - seconds // DAY]
 
 
 def request_tag(request_id: str | None) -> int:

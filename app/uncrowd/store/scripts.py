@@ -62,10 +62,15 @@ def _in_lua(value: Any, body: str) -> str:
         return "{" + ", ".join(f"{name} = {_in_lua(each, body)}" for name, each in value.items()) + "}"
     if not isinstance(value, np.dtype):
         return repr(value)
-    parts = [f"size = {value.itemsize}", "pack = loaded.layout.pack"]
+    whole = "".join(_lua_format(kind) for kind, *_ in (value.fields or {}).values())
+    parts = [f"size = {value.itemsize}", f"format = {whole!r}", "pack = loaded.layout.pack"]
     for name, (kind, offset, *_) in (value.fields or {}).items():
         if re.search(rf"\.{name}\b|\b{name} =", body):
-            code = kind.str.replace("|", ">").replace("u", "I")  # as Lua's `struct` spells it
-            field = {"first": offset + 1, "last": offset + kind.itemsize, "format": code}
+            field = {"first": offset + 1, "last": offset + kind.itemsize, "format": _lua_format(kind)}
             parts.append(f"{name} = setmetatable({_in_lua(field, body)}, loaded.layout.Field)")
     return "{" + ", ".join(parts) + "}"
+
+
+def _lua_format(kind: np.dtype[Any]) -> str:
+    """As Lua's `struct` spells it."""
+    return kind.str.replace("|", ">").replace("u", "I")

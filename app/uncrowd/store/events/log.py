@@ -22,7 +22,7 @@ from uncrowd_client.messages.lists import credited_to
 from uncrowd_client.records import Fields
 
 TAKEN_ID = "already names an event of another seeker or job"
-EVENTS_PER_STEP = 250  # Redis does nothing else meanwhile, and a list may wait for a step at each of its round trips
+EVENTS_PER_STEP = 500  # Redis does nothing else meanwhile, and a list may wait for a step at each of its round trips
 
 
 class Events:

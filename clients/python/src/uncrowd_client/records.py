@@ -6,6 +6,7 @@ Every optional field defaults to None, and `model_fields_set` tells a null, whic
 from datetime import datetime, tzinfo
 from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
 
+import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator, model_validator
 
 from uncrowd_client import values
@@ -28,11 +29,12 @@ class Record(BaseModel):
 
     def changes(self, timezone: tzinfo) -> Fields:
         """The fields that were supplied. None clears a field, or one key of the attributes."""
-        given = self.model_fields_set
-        supplied = {name: value for name, value in self.__dict__.items() if name in given}
-        for name, value in supplied.items():
+        given, supplied = self.model_fields_set, {}
+        for name, value in self.__dict__.items():
             if isinstance(value, datetime):
                 supplied[name] = iso(values.instant(value, timezone, expiry=name == "expires_at"))
+            elif name in given:
+                supplied[name] = value
         return supplied
 
 
@@ -229,7 +231,7 @@ def is_scored(has_score: Any, has_p_apply: Any, has_p_accept: Any) -> Any:
 
 
 def iso(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")
+    return orjson.dumps(moment, option=orjson.OPT_UTC_Z)[1:-1].decode()
 
 
 def identity(kind: Kind, fields: Fields) -> tuple[str | None, ...]:

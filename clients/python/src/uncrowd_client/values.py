@@ -15,6 +15,8 @@ EXACT_INTEGERS = 2**53  # past this a float has lost digits
 
 
 def _number_as_text(value: object) -> object:
+    if type(value) is str:
+        return value
     if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_INTEGERS:
         value = int(value)
     return str(value) if type(value) is int else value
@@ -96,6 +98,8 @@ Attributes = Annotated[dict[str, Any], AfterValidator(storable_attributes)]
 
 def instant(moment: datetime, timezone: tzinfo, *, expiry: bool = False) -> datetime:
     """The moment in UTC. An expiry that is a bare date, or a midnight without a zone, includes that day."""
+    if moment.tzinfo is not None and moment.year < LATEST_TIME.year - 1:
+        return moment.astimezone(UTC)
     moment = _capped(moment)
     if moment.tzinfo is None:
         whole_day = expiry and moment.time() == time.min

@@ -10,19 +10,23 @@ local EVENT, now = formats.EVENT_HEAD, tonumber(call("TIME")[1])
 local arrival, todays_flag = EVENT.arrival:pack(now), event_time.day_flag_at(now, ARGV[1])
 local seeker_ids, job_ids, total_fields = unpack(cjson.decode(ARGV[2]))
 local jobs, seekers, has_events, totals = numbers.mention_jobs(job_ids), {}, {}, {}
+local COMPLETED = EVENT.format:gsub(EVENT.timestamp.format, "c8"):sub(1, -#EVENT.position.format - 1)
 local accepted, duplicates, unknown_jobs, erased, clashes = 0, 0, 0, 0, {}
 
 local function meet_seeker(id)
   local number = numbers.of("seekers", id)
   local seeker = number and EVENT.seeker:pack(number)
-  seekers[id] = seeker
+  seekers[id] = number and tonumber(number)
   has_events[id] = seeker and ranges.count(K.events, seeker) + ranges.count(K.impressions, seeker) > 0
 end
 
-local function completed(event, seeker, job)
-  local flags = EVENT.flags:number(event) + (EVENT.timestamp:number(event) == formats.UNDATED and todays_flag or 0)
-  return seeker .. EVENT.type:bytes(event) .. job .. event:sub(EVENT.job.last + 1, EVENT.form.last)
-    .. arrival .. EVENT.flags:pack(flags) .. event:sub(EVENT.flags.last + 1)
+-- With the seeker, the job and the arrival filled in; and its id. Its time is copied, since Lua's numbers would round it.
+local function completed(sent, seeker, job)
+  local _, code, _, timestamp, form, _, flags = struct.unpack(EVENT.format, sent)
+  flags = flags + (timestamp == formats.UNDATED and todays_flag or 0)
+  local event = struct.pack(COMPLETED, seeker, code, job, sent:sub(EVENT.timestamp.first), form, now, flags)
+    .. sent:sub(EVENT.flags.last + 1)
+  return event, form == formats.NAMED and events.id(event) or ""
 end
 
 local function as_sent(event)
@@ -36,8 +40,8 @@ for place, seeker_id in ipairs(seeker_ids) do
   local job, total = jobs[place], total_fields[place]
   if seekers[seeker_id] == nil then meet_seeker(seeker_id) end
   if seekers[seeker_id] then
-    local event = completed(ARGV[place + 2], seekers[seeker_id], EVENT.job:pack(job))
-    local id, earlier, remove = events.id(event), nil, nil
+    local event, id = completed(ARGV[place + 2], seekers[seeker_id], job)
+    local earlier, remove
     if id ~= "" or has_events[seeker_id] then earlier, remove = log.find(id, event) end
     local clashing = earlier and pair_of(earlier) ~= pair_of(event)
     if clashing then
@@ -50,7 +54,7 @@ for place, seeker_id in ipairs(seeker_ids) do
         log.add(event)
       end
     else
-      numbers.ensure_seeker(seeker_id, EVENT.seeker:number(event))
+      numbers.ensure_seeker(seeker_id, seekers[seeker_id])
       log.add(event)
       accepted, totals[total] = accepted + 1, (totals[total] or 0) + 1
     end

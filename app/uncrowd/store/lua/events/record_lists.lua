@@ -13,7 +13,7 @@ local function jobs_of_this_request(seeker)
   local jobs = {}
   for _, list in ipairs(request ~= HEAD.request:pack(0) and ranges.last(K.impressions, seeker, formats.PAGE) or {}) do
     if HEAD.request:bytes(list) == request then
-      for entry in shown.entries(list) do jobs[ENTRY.job:bytes(entry)] = true end
+      for entry in shown.entries(list) do jobs[ENTRY.job:number(entry)] = true end
     end
   end
   return jobs
@@ -26,7 +26,7 @@ while place <= #ARGV do
     local seeker, now = HEAD.seeker:pack(number), call("TIME")
     local entries, held = {}, jobs_of_this_request(seeker)
     for rank = 1, tonumber(length) do
-      local job = ENTRY.job:pack((numbers.mention_job(ARGV[place + 4 + rank])))
+      local job = tonumber((numbers.mention_job(ARGV[place + 4 + rank])))
       if not held[job] then
         table.insert(entries, ENTRY:pack({job = job, position = first_position + rank - 1}))
         counts.add(job, formats.TYPE_CODES.impression, event_time.day_at(now[1] + offset), 1)

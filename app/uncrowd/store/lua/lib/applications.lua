@@ -9,7 +9,10 @@ return function(event)
   local applied = held(TYPES.apply, 16)
   if #applied == 0 then return nil end
   if #held(TYPES.reject, 1) + #held(TYPES.hire, 1) == 0 then
-    for _, each in ipairs(applied) do since = math.max(since, event_time.seconds(each) or 0) end
+    for _, each in ipairs(applied) do
+      local _, _, _, timestamp, _, arrival, flags = struct.unpack(EVENT.format, each)
+      since = math.max(since, event_time.seconds(timestamp, arrival, flags) or 0)
+    end
   end
-  return formats.APPLICATION:pack({job = job, pending_since = math.min(math.ceil(since), 2 ^ 32 - 1), seeker = seeker})
+  return job .. formats.APPLICATION.pending_since:pack(math.min(math.ceil(since), 2 ^ 32 - 1)) .. seeker
 end

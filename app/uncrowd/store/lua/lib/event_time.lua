@@ -1,18 +1,18 @@
 -- When an event happened. Days are those of the service's time zone, numbered as by Python's `date.toordinal`.
 local EVENT, DAY = formats.EVENT_HEAD, formats.DAY
+local DAY_FLAGS, SHIFTS = formats.DAY_AHEAD + formats.DAY_BEHIND, {[formats.DAY_AHEAD] = 1, [formats.DAY_BEHIND] = -1}
 local event_time = {}
 
 -- In epoch seconds, or nil if it is undated.
-function event_time.seconds(event)
-  local timestamp = EVENT.timestamp:number(event)
+function event_time.seconds(timestamp, arrival, flags)
   if timestamp ~= formats.UNDATED then return timestamp / 1e6 end
-  return bit.band(EVENT.flags:number(event), formats.LIVE) > 0 and EVENT.arrival:number(event) or nil
+  return bit.band(flags, formats.LIVE) > 0 and arrival or nil
 end
 
 function event_time.day_at(seconds) return math.floor(seconds / DAY) + formats.EPOCH_DAY end
 
 -- The flag that leads from the UTC date to the local one, and 0 where they are the same.
-function event_time.day_flag(event) return bit.band(EVENT.flags:number(event), formats.DAY_AHEAD + formats.DAY_BEHIND) end
+function event_time.day_flag(event) return bit.band(EVENT.flags:number(event), DAY_FLAGS) end
 
 -- That flag for a moment, in a zone that is `offset` seconds ahead of UTC.
 function event_time.day_flag_at(seconds, offset)
@@ -20,10 +20,10 @@ function event_time.day_flag_at(seconds, offset)
   return shift > 0 and formats.DAY_AHEAD or shift < 0 and formats.DAY_BEHIND or 0
 end
 
-function event_time.day(event)
-  local seconds, flag = event_time.seconds(event), event_time.day_flag(event)
+function event_time.day(timestamp, arrival, flags)
+  local seconds = event_time.seconds(timestamp, arrival, flags)
   if not seconds then return formats.NO_DAY end
-  return event_time.day_at(seconds) + (flag == formats.DAY_AHEAD and 1 or flag == formats.DAY_BEHIND and -1 or 0)
+  return event_time.day_at(seconds) + (SHIFTS[bit.band(flags, DAY_FLAGS)] or 0)
 end
 
 local function first_day_of(year)

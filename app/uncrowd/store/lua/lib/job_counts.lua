@@ -1,30 +1,30 @@
 -- Each job's events by day and type. `job_counts` has a row for each JOB_WEEK, and `job_weeks` keeps those in order.
+local in_pages = require("in_pages")
 local KEY, COUNT, BYTES = formats.JOB_WEEK, ">i4", 4
-local counts, rows, columns, width = {}, {}, {}, 0
+local counts, columns, width = {}, {}, 0
+local keys, starts, steps = {}, {}, {} -- of what is yet to be counted
 for name, column in pairs(formats.COUNT_COLUMNS) do columns[formats.TYPE_CODES[name]], width = column, width + 1 end
 
-local function read_row(key)
-  local row = call("HGET", K.job_counts, key)
-  if not row then call("ZADD", K.job_weeks, 0, key) end
-  return row or string.rep("\0", 7 * width * BYTES)
-end
-
--- `job` is its packed number, and `code` the type of the event. Call `store` after the last one.
+-- `job` is its number, and `code` the type of the event. Call `store` after the last one.
 function counts.add(job, code, day, step)
   if not columns[code] then return end
-  local key, start = job .. KEY.week:pack(math.floor(day / 7)), (day % 7 * width + columns[code]) * BYTES
-  local row = rows[key] or read_row(key)
-  local count = struct.pack(COUNT, struct.unpack(COUNT, row, start + 1) + step)
-  rows[key] = row:sub(1, start) .. count .. row:sub(start + BYTES + 1)
+  local place, weekday = #keys + 1, day % 7
+  keys[place] = struct.pack(KEY.format, job, (day - weekday) / 7)
+  starts[place], steps[place] = (weekday * width + columns[code]) * BYTES, step
 end
 
 -- Gives the changed rows by their keys.
 function counts.store()
-  local fields = {}
-  for key, row in pairs(rows) do fields[#fields + 1], fields[#fields + 2] = key, row end
-  for first = 1, #fields, 2 * formats.PAGE do -- `unpack` takes only so many
-    call("HSET", K.job_counts, unpack(fields, first, math.min(first + 2 * formats.PAGE - 1, #fields)))
+  local held, rows, fields, new = in_pages("HMGET", K.job_counts, keys), {}, {}, {}
+  for place, key in ipairs(keys) do
+    local row, start = rows[key] or held[place], starts[place]
+    if not row then row, new[#new + 1], new[#new + 2] = string.rep("\0", 7 * width * BYTES), "0", key end
+    local count = struct.pack(COUNT, struct.unpack(COUNT, row, start + 1) + steps[place])
+    rows[key] = row:sub(1, start) .. count .. row:sub(start + BYTES + 1)
   end
+  for key, row in pairs(rows) do fields[#fields + 1], fields[#fields + 2] = key, row end
+  in_pages("HSET", K.job_counts, fields)
+  in_pages("ZADD", K.job_weeks, new)
   return rows
 end
 return counts

@@ -23,8 +23,10 @@ end
 -- A job that an event or a score names keeps its number for ever. Also says whether the job has a record.
 function numbers.mention_job(id)
   local number = numbers.of("jobs", id)
-  if call("SADD", K.mentioned, number) == 1 then changes.note("jobs", number) end
-  return number, call("HEXISTS", K.jobs, number) == 1
+  local has_record = call("HEXISTS", K.jobs, number) == 1
+  -- Of a job with a record, only a backup need hear this, and every process would read the job again.
+  if call("SADD", K.mentioned, number) == 1 then changes.note(has_record and "counts" or "jobs", number) end
+  return number, has_record
 end
 
 -- The same for many, whose numbers it gives. Nearly all have been mentioned before, so it asks for them together.

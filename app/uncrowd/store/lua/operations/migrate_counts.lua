@@ -12,9 +12,10 @@ local page = call("ZRANGEBYLEX", are_events and K.events or K.impressions, start
 for _, held in ipairs(page) do
   if not are_events then
     local day = event_time.day_at(HEAD.timestamp:number(held) / 1e6)
-    for entry in shown.entries(held) do counts.add(ENTRY.job:bytes(entry), formats.TYPE_CODES.impression, day, 1) end
-  elseif EVENT.form:number(held) ~= formats.RETIRED then
-    counts.add(EVENT.job:bytes(held), EVENT.type:number(held), event_time.day(held), 1)
+    for entry in shown.entries(held) do counts.add(ENTRY.job:number(entry), formats.TYPE_CODES.impression, day, 1) end
+  else
+    local _, code, job, timestamp, form, arrival, flags = struct.unpack(EVENT.format, held)
+    if form ~= formats.RETIRED then counts.add(job, code, event_time.day(timestamp, arrival, flags), 1) end
   end
 end
 counts.store()
