@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Value = TypeVar("Value")
 
 CACHE_LINE_BYTES = 64
+AHEAD = 16  # a row is prefetched so many rows before its turn
 
 
 def kernel(function: Function) -> Function:

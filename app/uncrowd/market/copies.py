@@ -92,12 +92,19 @@ class Copies:
 
     @classmethod
     def among(cls, ads: Keys, pay_ranges: Floats) -> Self:
-        ads = _parted_by_pay(ads, pay_ranges)
+        ads = ads if np.isnan(pay_ranges).all() else _parted_by_pay(ads, pay_ranges)
         ordered = np.sort(ads)
         repeated = np.unique(ordered[1:][(ordered[1:] == ordered[:-1]) & (ordered[1:] != UNNAMED)])
         rows, groups = np.flatnonzero(np.isin(ads, repeated)), np.zeros(len(ads), np.int32)
         groups[rows] = 1 + np.searchsorted(repeated, ads[rows])
         return cls(groups, Ragged.group(groups[rows], rows, len(repeated) + 1))
+
+    def regrouped(self, rows: Ints, ads: Keys, pay_ranges: Floats) -> Self:
+        """For a table in which only these rows have new copies. Their old groups are no longer used."""
+        groups, theirs = np.pad(self.groups, (0, len(ads) - len(self.groups))), self.among(ads[rows], pay_ranges[rows])
+        groups[rows] = (theirs.groups + len(self.members)) * (theirs.groups > 0)
+        members = Ragged(theirs.members.starts, rows[theirs.members.values])
+        return type(self)(groups, self.members.extend(members) if len(members.values) else self.members)
 
     def with_copies(self, rows: Ints) -> Ints:
         """`added_to` for one list, without its set-up, since every request calls it."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from uncrowd.arrays import ALONE, Floats, Ints, Mask, distinct
+from uncrowd.arrays import ALONE, Floats, Ints, Mask
 from uncrowd.compiled import kernel, plain
 from uncrowd.market.geography import EARTH_RADIUS_KM
 from uncrowd.market.jobs import Jobs
@@ -42,14 +42,16 @@ def too_far(seekers: Seekers, rows: Ints, limits_km: Floats, jobs: Jobs, job_row
         *places,
         plain(job_rows if job_rows.ndim == 2 else job_rows[None], np.int64),
     )
-    if not (jobs.has_areas or np.count_nonzero(home_areas)):
-        return far
-    job_areas = jobs.areas[job_rows]
-    for area in distinct(job_areas[job_areas > 0]).tolist():
-        km = km_to_area(homes, area)
-        km[home_areas > 0] = [km_between_areas(home, area) for home in home_areas[home_areas > 0].tolist()]
-        far |= (km > limits_km)[:, None] & (job_areas == area)
-    for area in set(home_areas[home_areas > 0].tolist()):
+    (vague,) = home_areas.nonzero()
+    if jobs.has_areas:
+        job_areas = jobs.areas[job_rows]
+        for area in set(job_areas[job_areas > 0].tolist()):
+            km = km_to_area(homes, area)
+            for row in vague.tolist():
+                km[row] = km_between_areas(int(home_areas[row]), area)
+            if np.count_nonzero(beyond := km > limits_km):
+                far |= beyond[:, None] & (job_areas == area)
+    for area in set(home_areas[vague].tolist()):
         own = home_areas == area
         km = _km_from_area(area, jobs, job_rows[own] if job_rows.ndim == 2 else job_rows)
         far[own] |= km > limits_km[own, None]

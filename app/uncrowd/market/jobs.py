@@ -13,7 +13,7 @@ from uncrowd.market.blocks import employer_keys
 from uncrowd.market.columns import epoch_seconds, listed, name_lists, yearly_pay
 from uncrowd.market.copies import Copies, ad_keys
 from uncrowd.market.geography import cosines, further_places, places
-from uncrowd.market.keys import contract_keys, id_keys, name_keys
+from uncrowd.market.keys import UNNAMED, contract_keys, id_keys, name_keys
 from uncrowd.market.name_sets import NameSets
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.schema import JOBS, conform
@@ -95,11 +95,12 @@ class Jobs:
         taken: list[Any] = [each.take(rows) if isinstance(each, Ragged | NameSets) else each[rows] for each in columns]
         return type(self)(*taken)
 
-    def keep_copies_of(self, earlier: Self) -> None:
-        """Most edits leave the copies as they were, and finding them costs by the whole table."""
-        same_pay = np.array_equal(self.pay_ranges, earlier.pay_ranges, equal_nan=True)
-        if "copies" in vars(earlier) and same_pay and np.array_equal(self.ads, earlier.ads):
-            vars(self)["copies"] = earlier.copies
+    def keep_copies_of(self, earlier: Self, changed: Ints) -> None:
+        """Only these rows differ from an earlier table's, and finding all copies costs by the whole table."""
+        if "copies" in vars(earlier):
+            ads = np.concatenate([self.ads[changed], earlier.ads[changed[changed < len(earlier)]]])
+            rows = np.union1d(changed, np.flatnonzero(np.isin(self.ads, ads[ads != UNNAMED])))
+            vars(self)["copies"] = earlier.copies.regrouped(rows, self.ads, self.pay_ranges)
 
     @cached_property
     def copies(self) -> Copies:

@@ -59,10 +59,15 @@ class Ragged:
         return self.starts[rows + 1] > self.starts[rows]
 
     def take(self, rows: Ints) -> Self:
+        starts, places = self.spans(rows)
+        return type(self)(starts, self.values[places])
+
+    def spans(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The starts that these rows would have by themselves, and the places of their values."""
         ends = self.starts[rows + 1]
         lengths = ends - self.starts[rows]
         starts = self.of_lengths(lengths, self.values).starts
-        return type(self)(starts, self.values[(ends - starts[1:]).repeat(lengths) + np.arange(starts[-1])])
+        return starts, (ends - starts[1:]).repeat(lengths) + np.arange(starts[-1])
 
     def extend(self, other: Self) -> Self:
         """These rows, then the other's."""

@@ -32,6 +32,7 @@ SCORERS_FIELDS = (*JOB_TEXTS, "vector", "salary_min", "attributes")
 """Nor does changing these, unless the scorer reads them."""
 PAST_SHARE, LEAST_PAST = 1 / 16, 32
 """Jobs that can no longer be shown leave the table together, once they are so many."""
+SCATTERED_SHARE, LEAST_SCATTERED = 1 / 8, 2000
 MAX_CHUNKS = 32
 AREA_DEGREES = 0.5
 MAX_CLOCK_STEP = 60
@@ -72,6 +73,7 @@ class JobTable(JobRows):
     ids: NDArray[np.object_]
     fingerprints: Ints  # of what decides whom a job suits; never 0
     _packed: NDArray[np.object_]
+    arranged: int = 0  # so many rows are in the order of `_arranged`, and later jobs follow
     _other_fingerprints: dict[Reads, Ints] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -106,9 +108,8 @@ class JobTable(JobRows):
             return await asyncio.to_thread(lambda: dated(previous.fingerprinted(reads))._with(entries)._compacted())
         past = PastJobs(partial(cls.of_numbers, connection, geocoder))
         past.forget(np.array([last]))
-        table = await asyncio.to_thread(
-            lambda: cls._of(entries, geocoder, past, reads)._arranged(np.arange(len(entries)))
-        )
+        table = await asyncio.to_thread(cls._of, entries, geocoder, past, reads)
+        table = await asyncio.to_thread(table._arranged, np.arange(len(entries)))
         return replace(table, position=position, generation=previous.generation + 1 if previous else 0, loaded_at=now)
 
     @classmethod
@@ -169,21 +170,31 @@ class JobTable(JobRows):
     def _with(self, entries: Sequence[RawJob]) -> "JobTable":
         changed = self._of(entries, self.geocoder, self.past, self.reads)
         rows, count = self.rows(changed.numbers), len(self.ids)
-        row_of = self.row_of.copy()
-        for row in rows[rows >= 0]:
-            if row_of.get(self.ids[row]) == row:
-                del row_of[self.ids[row]]
+        gone = {self.ids[row] for row in rows[rows >= 0] if self.row_of.get(self.ids[row]) == row}
         added = int((rows < 0).sum())
         rows[rows < 0] = count + np.arange(added)
-        row_of |= {id_: int(rows[place]) for id_, place in changed.row_of.items()}
+        row_of, named = self.row_of, {id_: int(rows[place]) for id_, place in changed.row_of.items()}
+        if named != {id_: row_of[id_] for id_ in gone}:
+            row_of = row_of | named
+            for id_ in gone - named.keys():
+                del row_of[id_]
         table = self._of_columns(row_of, lambda old, new: _overwritten(old, rows, new, count + added), changed)
-        table.jobs.keep_copies_of(self.jobs)
+        table.jobs.keep_copies_of(self.jobs, rows)
+        if not added:
+            vars(table)["_row_by_number"] = self._row_by_number
         return table
 
     def _compacted(self) -> "JobTable":
+        kept = np.count_nonzero(self.jobs.available(self.loaded_at))
+        return self if len(self.ids) - kept <= max(PAST_SHARE * kept, LEAST_PAST) else self.tidied()
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether so many jobs were added at its end that it should be `tidied`."""
+        return len(self.ids) - self.arranged > max(SCATTERED_SHARE * len(self.ids), LEAST_SCATTERED)
+
+    def tidied(self) -> "JobTable":
         kept = np.flatnonzero(self.jobs.available(self.loaded_at))
-        if len(self.ids) - len(kept) <= max(PAST_SHARE * len(kept), LEAST_PAST):
-            return self
         return replace(self._arranged(kept), generation=self.generation + 1)
 
     def _arranged(self, kept: Ints) -> "JobTable":
@@ -192,7 +203,7 @@ class JobTable(JobRows):
         order = self.jobs.records[kept].select(pl.arg_sort_by(*areas, "title", maintain_order=True)).to_series()
         rows = kept[order.to_numpy()]
         row_of = {id_: row for row, id_ in enumerate(self.ids[rows].tolist()) if self.row_of.get(id_) == rows[row]}
-        return self._of_columns(row_of, lambda old: _taken(old, rows))
+        return replace(self._of_columns(row_of, lambda old: _taken(old, rows)), arranged=len(rows))
 
     def _of_columns(self, row_of: dict[str, int], make: Callable[..., Any], *others: "JobTable") -> "JobTable":
         """With each column made of this table's and the others'."""
@@ -224,8 +235,10 @@ def _taken(column: Any, rows: Ints) -> Any:
 
 
 def _overwritten(old: Any, rows: Ints, new: Any, length: int) -> Any:
-    """A copy of an array, a table or ragged rows, grown to `length`, with `new` at these rows."""
+    """An array, a table or ragged rows, grown to `length`, with `new` at these rows. The old one is not changed."""
     if isinstance(old, np.ndarray):
+        if length == len(old) and old[rows].tobytes() == new.tobytes():
+            return old
         grown = np.concatenate([old, new[: length - len(old)]])
         grown[rows] = new
         return grown

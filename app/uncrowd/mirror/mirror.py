@@ -13,6 +13,7 @@ from uncrowd.mirror.job_table import JobTable
 from uncrowd.mirror.seeker_table import SeekerTable, in_table
 from uncrowd.mirror.view import PlanScorer, SeekerState, View
 from uncrowd.store import keys
+from uncrowd.store.changes import Position
 from uncrowd.store.connection import batched
 from uncrowd.store.events.history import Histories
 from uncrowd.store.plans.published import PublishedPlan
@@ -47,6 +48,7 @@ class Mirror:
         self.running_trial = ""
         """Its id, as of the last read."""
         self._upcoming: PlanScorer | None = None
+        self._looked_at: Position | None = None
 
     async def read(self, seeker_ids: Sequence[str], history: bool = False) -> tuple[View, list[SeekerState | None]]:
         """The seekers, None where unknown, with a view that is at least as new as they are.
@@ -69,6 +71,15 @@ class Mirror:
 
     async def view(self) -> View:
         return (await self.read(()))[0]
+
+    async def tidy(self) -> View:
+        """The view, with many new jobs sorted in among the others once they have stopped coming. No read waits."""
+        before, self._looked_at = self._looked_at, (view := await self.view()).table.position
+        if view.plan and view.table.is_scattered and view.table.position == before:
+            table = await asyncio.to_thread(view.table.tidied)
+            if self._view is view and (self._refreshing is None or self._refreshing.done()):
+                self._view = View(table, view.plan, view.scorer, view.admissions)
+        return self._view or view
 
     async def upcoming(self) -> PlanScorer | None:
         """The scorer of the newest plan, unless that one serves. It is there before the plan's lists are written."""

@@ -93,8 +93,11 @@ class PastJobs:
         """What `encode_seekers` needs, for seekers whose events and scores name past jobs by negative rows."""
         events, scores = seekers.events, seekers.scores
         event_rows, score_rows = events.values["job"], scores.values["job"]
-        if isinstance(jobs, Encoding) and not (_has_negative(event_rows) or _has_negative(score_rows)):
-            return seekers, jobs
+        if not (_has_negative(event_rows) or _has_negative(score_rows)):
+            if isinstance(jobs, Encoding):
+                return seekers, jobs
+            if jobs.are_in_place(event_rows) and jobs.are_in_place(score_rows):
+                return seekers, jobs.old
         wanted = event_rows[of_type(events, EVENT_WEIGHTS) & ("events" in scorer.reads)]
         # One score is enough to tell a seeker whose jobs have all closed from one who has no scores.
         scores = scores.where(((score_rows >= 0) | (scores.places == 0)) & ("scores" in scorer.reads))

@@ -22,11 +22,15 @@ class Patched(Generic[Column]):
     def __len__(self) -> int:
         return len(self.sources)
 
+    def are_in_place(self, rows: Ints) -> bool:
+        """Whether the old column still has these rows, and where the table does."""
+        return not np.count_nonzero((self.sources[rows] != rows) | (rows >= len(self.old)))
+
     def split(self, rows: Ints) -> Iterator[tuple[Mask, Column, Ints]]:
         """For the old and the fresh: which of these rows it has, and where."""
         sources, count = self.sources[rows], len(self.old)
-        yield sources < count, self.old, sources[sources < count]
-        yield sources >= count, self.fresh, sources[sources >= count] - count
+        yield (is_old := sources < count), self.old, sources[is_old]
+        yield ~is_old, self.fresh, sources[~is_old] - count
 
     def take(self, rows: Ints) -> Column:
         (_, old, kept), (is_fresh, fresh, changed) = self.split(rows)

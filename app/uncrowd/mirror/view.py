@@ -1,6 +1,7 @@
 """The jobs and a plan at one moment, and a seeker as they stood then."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -50,6 +51,7 @@ class PlanScorer:
         self._encoder: JobEncoder | None = None
         self._lock = asyncio.Lock()
         self._prepared: JobTable | None = None
+        self._rest_until = 0.0
         self.index: JobIndex | None = None
         self.is_inner_product = False
 
@@ -65,8 +67,12 @@ class PlanScorer:
 
     async def prepare(self, table: JobTable) -> None:
         """Encode the table and, if it is large, index it. Requests go on meanwhile, with the last index or none."""
-        encoder = await self.encoder()
+        encoder, started = await self.encoder(), time.monotonic()
+        if started < self._rest_until:
+            return
         encoding = await encoder.encode(table)
+        if self._prepared:  # lists do with a patch meanwhile, so copying the rest after edits gets a tenth of the time
+            self._rest_until = started + 10 * (time.monotonic() - started)
         if table is not self._prepared:
             as_served = await asyncio.to_thread(table.fingerprinted, encoder.scorer.reads)
             if not self.index or len(self.index.unindexed(as_served)) > MOST_UNINDEXED:
@@ -82,30 +88,54 @@ class View:
     ) -> None:
         self.table, self.plan, self.scorer, self.admissions = table, plan, scorer, admissions
         self.jobs, self.row_of, self.record = table.jobs, table.row_of, table.record
-        planned = plan.jobs if plan else np.empty(0, PLANNED_JOB)
-        solved = np.zeros(len(table.ids), PLANNED_JOB)
-        solved["price"] = planned["price"].max(initial=0.0)  # dear, so that a job cannot flood before it is admitted
-        self._overlay(solved, planned)
-        appended = np.frombuffer(admissions, PLANNED_JOB)
-        current = self._overlay(solved.copy(), appended[appended["fingerprint"] != SURCHARGE])
-        flooded = self._overlay(np.zeros_like(solved), appended[appended["fingerprint"] == SURCHARGE])
-
-        self.surcharges: Floats = flooded["price"].copy()
-        self.doubted: Ints = flooded["load"].astype(np.int64)
-        """The size of a suspicious crowd of applicants, where the worker has seen one."""
-        self.new: Mask = solved["openings"] == 0
-        """Jobs that were not open at the solve."""
-        self.prices: Floats = current["price"] + self.surcharges
-        self.loads: Ints = current["load"].astype(np.int64)
-        self.greedy_loads: Ints = current["greedy_load"].astype(np.int64)
-        self.openings_planned: Ints = current["openings"].astype(np.int64)
-        self.revised: Mask = (solved["fingerprint"] != table.fingerprints) | (self.surcharges > 0)
-        """Jobs that the stored lists know otherwise, or not at all."""
-        self.unpriced: Mask = current["fingerprint"] != table.fingerprints
-        """Those of them that the worker has yet to admit."""
+        planned, appended = plan.jobs if plan else np.empty(0, PLANNED_JOB), np.frombuffer(admissions, PLANNED_JOB)
+        kinds = planned, appended[appended["fingerprint"] != SURCHARGE], appended[appended["fingerprint"] == SURCHARGE]
+        self._solved, self._admitted, self._flooded = ((table.rows(jobs["number"]), jobs) for jobs in kinds)
+        self.surcharges: Floats = self._column("price", self._flooded)
+        highest = planned["price"].max(initial=0.0)  # so that a job cannot flood before it is admitted
+        self.prices: Floats = self._column("price", self._solved, self._admitted, other=highest) + self.surcharges
         self.memo = Memo[Any]()
         """For what a request has worked out from all of these jobs."""
         self._cells: PricedCells | None = None
+
+    def _column(self, name: str, *parts: tuple[Ints, NDArray[Any]], other: float = 0) -> NDArray[Any]:
+        """A field of PLANNED_JOB by row, from the last of these parts that has the job."""
+        by_row = np.full(len(self.jobs) + 1, other, float if name == "price" else int)  # the last stands for no row
+        for rows, jobs in parts:
+            by_row[rows] = jobs[name]
+        return by_row[:-1]
+
+    @cached_property
+    def revised(self) -> Mask:
+        """Jobs that the stored lists know otherwise, or not at all."""
+        return (self._column("fingerprint", self._solved) != self.table.fingerprints) | (self.surcharges > 0)
+
+    @cached_property
+    def unpriced(self) -> Mask:
+        """Those of them that the worker has yet to admit."""
+        return self._column("fingerprint", self._solved, self._admitted) != self.table.fingerprints
+
+    @cached_property
+    def new(self) -> Mask:
+        """Jobs that were not open at the solve."""
+        return self._column("openings", self._solved) == 0
+
+    @cached_property
+    def doubted(self) -> Ints:
+        """The size of a suspicious crowd of applicants, where the worker has seen one."""
+        return self._column("load", self._flooded)
+
+    @cached_property
+    def loads(self) -> Ints:
+        return self._column("load", self._solved, self._admitted)
+
+    @cached_property
+    def greedy_loads(self) -> Ints:
+        return self._column("greedy_load", self._solved, self._admitted)
+
+    @cached_property
+    def openings_planned(self) -> Ints:
+        return self._column("openings", self._solved, self._admitted)
 
     @cached_property
     def counted(self) -> Ints:
@@ -125,8 +155,7 @@ class View:
         return {**(self.plan.figures.get("suspicious_jobs", {}) if self.plan else {}), **since}
 
     def _by_row(self, planned: NDArray[Any], other: Any) -> NDArray[Any]:
-        assert self.plan
-        by_row, rows = np.full(len(self.jobs), other, planned.dtype), self.table.rows(self.plan.jobs["number"])
+        by_row, (rows, _) = np.full(len(self.jobs), other, planned.dtype), self._solved
         by_row[rows[rows >= 0]] = planned[rows >= 0]
         return by_row
 
@@ -164,11 +193,6 @@ class View:
     async def bind(self, seeker: Seekers, scorer: Scorer, jobs: EncodedJobs) -> BoundScorer:
         """Likewise, for one seeker."""
         return scorer.bind(*await self.table.past.histories(seeker, scorer, jobs))
-
-    def _overlay(self, by_row: NDArray[Any], jobs: NDArray[Any]) -> NDArray[Any]:
-        rows = self.table.rows(jobs["number"])
-        by_row[rows[rows >= 0]] = jobs[rows >= 0]
-        return by_row
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from uncrowd.arrays import Floats, Ints
-from uncrowd.compiled import kernel, plain, rising_order, step
+from uncrowd.compiled import AHEAD, kernel, plain, prefetch, rising_order, step
 
 FREE, PAST_ALL = -1, 2**31
 
@@ -110,7 +110,7 @@ def largest_of_product(left: Rows, right: Rows, count: int) -> Rows:
 
 
 class Lookup(NamedTuple):
-    """Some sparse rows side by side, by column. No two columns share a slot, so a search takes no branch."""
+    """Some sparse rows side by side, by column. No two columns share a slot."""
 
     slots: Ints  # by a column's last bits
     columns: Ints
@@ -122,7 +122,7 @@ def new_lookup(rows: tuple[Rows, ...], weights: tuple[float, ...]) -> Lookup:
     entries = 1
     for row in rows:
         entries += len(row.columns)
-    size, clashes = 512, True
+    size, clashes = 1024, True
     while clashes:
         size, clashes, used = 2 * size, False, 0
         slots, columns = np.zeros(size, np.uint32), np.full(entries, FREE, np.int32)
@@ -138,8 +138,25 @@ def new_lookup(rows: tuple[Rows, ...], weights: tuple[float, ...]) -> Lookup:
     return Lookup(slots, columns, values)
 
 
-@step
-def looked_up(lookup: Lookup, column: int) -> np.uint32:
-    """Its row of the values."""
-    slot = lookup.slots[np.uint32(column & (len(lookup.slots) - 1))]
-    return np.uint32(slot if lookup.columns[slot] == column else 0)
+@kernel
+def products(lookup: Lookup, matrix: Rows, rows: Ints) -> Floats:
+    """(these rows, the lookup's rows). Few entries match, so those are first picked out without a branch."""
+    sums, last = np.zeros((len(rows), lookup.values.shape[1]), np.float32), np.uint32(len(lookup.slots) - 1)
+    longest = 0
+    for row in rows:
+        longest = max(longest, matrix.starts[row + 1] - matrix.starts[row])
+    matches = np.empty(longest, np.uint32)
+    for place in range(len(rows) if longest else 0):
+        soon, count = rows[min(place + AHEAD, len(rows) - 1)], np.uint64(0)
+        prefetch(matrix.columns, matrix.starts[soon], matrix.starts[soon + 1])
+        prefetch(matrix.values, matrix.starts[soon], matrix.starts[soon] + 1)
+        for at in range(np.uint64(matrix.starts[rows[place]]), np.uint64(matrix.starts[rows[place] + 1])):
+            matches[count] = at
+            count += np.uint64(lookup.slots[np.uint32(matrix.columns[at]) & last] != 0)
+        for match in range(count):
+            column = matrix.columns[matches[match]]
+            slot = lookup.slots[np.uint32(column) & last]
+            value = matrix.values[matches[match]] * (lookup.columns[slot] == column)
+            for part in range(sums.shape[1]):
+                sums[place, part] += lookup.values[slot, part] * value
+    return sums

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
-from uncrowd.compiled import Held, dot, held, kernel, plain, prefetch, step
+from uncrowd.compiled import AHEAD, Held, dot, held, kernel, plain, prefetch, step
 from uncrowd.market.geography import EARTH_RADIUS_KM
 from uncrowd.market.occupations.model import DIMENSIONS
 from uncrowd.market.seekers import Seekers
-from uncrowd.scoring.column_sums import Lookup, Rows, looked_up, new_lookup, row_product, slot_of
+from uncrowd.scoring.column_sums import Lookup, Rows, new_lookup, products, row_product, slot_of
 from uncrowd.scoring.comparison import AD_TERMS, PAIR_TERMS, STEPS_PER_POINT, STRONG_LINK
 from uncrowd.scoring.events.graph import LEAST_SHARE
 from uncrowd.scoring.events.history import event_arrays
@@ -25,9 +25,7 @@ from uncrowd.scoring.wishes import Ads, Site, Wishes, read_wishes
 _TERMS = "headline", "skills sought", "details"  # a profile's parts over the vocabulary
 _HEADLINE, _SOUGHT, _DETAILS, _CHOSEN = range(4)  # those, and then the headline of the ads chosen
 # What is found for each job. The distances from the home and the two areas follow each other from _KM on.
-_TERMS_SHARED, _TERMS_CHOSEN, _DESCRIBED, _MARGIN, _CHOSEN_MARGIN, _TASTE, _SHARE, _KM, _, _, _KINDS = range(11)
-_AHEAD = 6  # so many jobs before its turn, a job's row is fetched from memory
-_NEXT = np.uint64(1)
+_MARGIN, _CHOSEN_MARGIN, _SHARE, _KM, _, _, _KINDS = range(7)
 
 
 class Model(NamedTuple):
@@ -159,62 +157,18 @@ def _score(held_seeker: Held[_Seeker], held_jobs: Held[_Jobs], rows: Ints) -> Fl
     if len(jobs.column):
         for place, job in enumerate(rows):
             found[_SHARE, place] = seeker.shares[slot_of(seeker.links, jobs.column[job])]
-        _match_details(seeker.terms, jobs.details, rows, found)
-    _match_headlines(seeker.terms, jobs.headline, rows, found)
-    _match_tastes(seeker.tastes, jobs.values, rows, found[_TASTE])
     _match_meanings(seeker.meaning, seeker.wishes.meaning[0], jobs.meaning, rows, found)
     _measure_distances(seeker.wishes.places[0], jobs, rows, found)
-    _add_up(seeker, jobs, rows, found, scores)
+    terms = products(seeker.terms, jobs.headline, rows), products(seeker.terms, jobs.details, rows)
+    _add_up(seeker, jobs, rows, found, *terms, products(seeker.tastes, jobs.values, rows), scores)
     return scores
-
-
-@step
-def _entries(matrix: Rows, rows: Ints, place: int) -> range:
-    """Those of the job at this place. Candidates lie all over the table, so a later one's are fetched meanwhile."""
-    soon, job = np.uint64(rows[min(place + _AHEAD, len(rows) - 1)]), np.uint64(rows[place])
-    prefetch(matrix.columns, matrix.starts[soon], matrix.starts[soon + _NEXT])
-    return range(np.uint64(matrix.starts[job]), np.uint64(matrix.starts[job + _NEXT]))
-
-
-@step
-def _match_headlines(terms: Lookup, headlines: Rows, rows: Ints, found: Floats) -> None:
-    for place in range(len(rows)):
-        own = described = chosen = np.float32(0)
-        for at in _entries(headlines, rows, place):
-            slot, value = looked_up(terms, headlines.columns[at]), headlines.values[at]
-            own += terms.values[slot, _HEADLINE] * value
-            described += terms.values[slot, _DETAILS] * value
-            chosen += terms.values[slot, _CHOSEN] * value
-        found[_TERMS_SHARED, place] += own
-        found[_DESCRIBED, place] += described
-        found[_TERMS_CHOSEN, place] = chosen
-
-
-@step
-def _match_details(terms: Lookup, details: Rows, rows: Ints, found: Floats) -> None:
-    for place in range(len(rows)):
-        for at in _entries(details, rows, place):
-            slot = looked_up(terms, details.columns[at])
-            if slot:
-                own = terms.values[slot]
-                found[_TERMS_SHARED, place] += own[_SOUGHT] * details.values[at]
-                found[_DESCRIBED, place] += (own[_HEADLINE] + own[_DETAILS]) * details.values[at]
-
-
-@step
-def _match_tastes(tastes: Lookup, values: Rows, rows: Ints, points: Floats) -> None:
-    for place in range(len(rows)):
-        total = np.float32(0)
-        for at in _entries(values, rows, place):
-            total += tastes.values[looked_up(tastes, values.columns[at]), 0] * values.values[at]
-        points[place] = total
 
 
 @partial(step, fastmath={"reassoc", "contract"})
 def _match_meanings(sought: Floats, chosen: Floats, meanings: Floats, rows: Ints, found: Floats) -> None:
     width = meanings.shape[1]
     for place in range(len(rows) if sought[-1] or chosen[-1] else 0):
-        soon, job = rows[min(place + _AHEAD, len(rows) - 1)], np.uint64(rows[place])
+        soon, job = rows[min(place + AHEAD, len(rows) - 1)], np.uint64(rows[place])
         prefetch(meanings, soon * width, soon * width + width)
         margin, chosen_margin = sought[-1] * meanings[job, -1], chosen[-1] * meanings[job, -1]
         for at in range(DIMENSIONS):
@@ -233,7 +187,7 @@ def _measure_distances(points: Floats, jobs: _Jobs, rows: Ints, found: Floats) -
             job = np.uint64(rows[place])
             cosine = x * jobs.place[job, 0] + y * jobs.place[job, 1] + z * jobs.place[job, 2]
             if len(further):
-                for at in range(jobs.further_starts[job], jobs.further_starts[job + _NEXT], 3):
+                for at in range(jobs.further_starts[job], jobs.further_starts[rows[place] + 1], 3):
                     cosine = max(cosine, x * further[at] + y * further[at + 1] + z * further[at + 2])
             known = np.sqrt(np.float32(abs(2 * EARTH_RADIUS_KM**2 * (1 - cosine))))
             known = max(known - jobs.spread_km[job], np.float32(0)) if len(jobs.spread_km) else known
@@ -241,7 +195,16 @@ def _measure_distances(points: Floats, jobs: _Jobs, rows: Ints, found: Floats) -
 
 
 @step
-def _add_up(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats, scores: Floats) -> None:
+def _add_up(
+    seeker: _Seeker,
+    jobs: _Jobs,
+    rows: Ints,
+    found: Floats,
+    headlines: Floats,
+    details: Floats,
+    tastes: Floats,
+    scores: Floats,
+) -> None:
     model, wishes, are_ads = seeker.model, seeker.wishes, len(jobs.column) > 0
     least_relation, least_viewed = _least_firm(seeker.terms, _HEADLINE) * are_ads, _least_firm(seeker.terms, _CHOSEN)
     kind, amounts, profile_kind = wishes.area_kind[0], wishes.amounts[0], wishes.profile_kind[0]
@@ -251,8 +214,10 @@ def _add_up(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats, scores: Flo
     for place in range(len(rows)):
         job, share = np.uint64(rows[place]), found[_SHARE, place]
         home_km, area_km = found[_KM, place], min(found[_KM + 1, place], found[_KM + 2, place])
-        relation = _likeness(found[_TERMS_SHARED, place], found[_MARGIN, place])
-        viewed = _likeness(found[_TERMS_CHOSEN, place], found[_CHOSEN_MARGIN, place])
+        headline, detail = headlines[place], details[place]
+        described = detail[_HEADLINE] + detail[_DETAILS] + headline[_DETAILS]
+        relation = _likeness(headline[_HEADLINE] + detail[_SOUGHT], found[_MARGIN, place])
+        viewed = _likeness(headline[_CHOSEN], found[_CHOSEN_MARGIN, place])
         viewed *= viewed >= least_viewed
         related = (share > 0) | (viewed > 0) | (relation > 0) & (relation >= least_relation)
         if is_free:
@@ -260,7 +225,7 @@ def _add_up(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats, scores: Flo
         related &= (min(home_km, area_km) if has_home else area_km) <= seeker.range_km
 
         score = model.profile[0] * (
-            relation + DESCRIPTION_POINTS * are_ads * found[_DESCRIBED, place] + dot(seeker.level, jobs.level[job])
+            relation + DESCRIPTION_POINTS * are_ads * described + dot(seeker.level, jobs.level[job])
         )
         for at, half in enumerate(HALVING_KM):
             score += model.home[at] * (half / (home_km + half) - 1) + area[at] * half / (area_km + half)
@@ -269,7 +234,7 @@ def _add_up(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats, scores: Flo
             score += (model.history[0] + model.history[1] / STRONG_LINK * linked) * linked
         for at, amount in enumerate(jobs.amounts[job]):
             score += model.amounts[at] * (amounts[at] + amounts[len(model.amounts) + at] * amount) * amount
-        score += viewed_weight * viewed + found[_TASTE, place] + jobs.appeal[job] * model.appeals
+        score += viewed_weight * viewed + tastes[place, 0] + jobs.appeal[job] * model.appeals
         scores[place] = np.rint(score * STEPS_PER_POINT) / STEPS_PER_POINT if related else np.nan
 
 

@@ -14,6 +14,7 @@ from uncrowd.compiled import plain
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.seekers import Seekers
+from uncrowd.scoring.csr import rows_of, stacked
 
 Evidence = Literal[
     "title", "skills", "occupation", "description", "distance",  # the profile
@@ -46,13 +47,10 @@ class Encoding:
         return self._derived[make, arguments]
 
     def take(self, rows: Ints | slice) -> "Encoding":
-        return Encoding({name: part[rows] for name, part in self.parts.items()})
+        return Encoding({name: rows_of(part, rows) for name, part in self.parts.items()})
 
     def extend(self, *others: "Encoding") -> "Encoding":
-        def stack(*parts: Any) -> Any:
-            return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
-
-        return Encoding({name: stack(part, *(other[name] for other in others)) for name, part in self.parts.items()})
+        return Encoding({name: stacked([each[name] for each in (self, *others)]) for name in self.parts})
 
 
 class IndexHints(NamedTuple):

@@ -1,6 +1,5 @@
 """Sparse-matrix operations that the scorers share."""
 
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +10,7 @@ from sparse_dot_topn import sp_matmul_topn
 from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.ragged import Ragged
 from uncrowd.scoring.column_sums import Rows, merged
+from uncrowd.scoring.csr import assembled
 from uncrowd.scoring.scorer import Encoding, State
 
 Sparse: TypeAlias = sparse.csr_array
@@ -19,29 +19,15 @@ DENSE_GAIN = 30  # so many dense multiplications cost as much as one sparse: ali
 
 def from_rows(rows: Ragged, values: NDArray[Any], width: int) -> Sparse:
     """A matrix with these values in the columns that each row lists."""
-    return _assembled(values, rows.values.astype(np.int32), rows.starts.astype(np.int32), width)
+    return assembled(values, rows.values.astype(np.int32), rows.starts.astype(np.int32), width)
 
 
 def as_sparse(rows: Rows, width: int) -> Sparse:
-    return _assembled(rows.values, rows.columns, rows.starts, width)
+    return assembled(rows.values, rows.columns, rows.starts, width)
 
 
 def with_values(matrix: Sparse, values: NDArray[Any]) -> Sparse:
-    return _assembled(values.astype(np.float32, copy=False), matrix.indices, matrix.indptr, matrix.shape[1])
-
-
-def _assembled(data: NDArray[Any], indices: Ints, indptr: Ints, width: int) -> Sparse:
-    """SciPy's checks of a new matrix cost far more than the arithmetic of one seeker's row, so that skips them."""
-    if len(indptr) != 2:
-        return Sparse((data, indices, indptr), (len(indptr) - 1, width))
-    row = Sparse.__new__(Sparse)
-    vars(row).update(vars(_empty_row(width)), data=data, indices=indices, indptr=indptr)
-    return row
-
-
-@lru_cache(64)
-def _empty_row(width: int) -> Sparse:
-    return Sparse((1, width))
+    return assembled(values.astype(np.float32, copy=False), matrix.indices, matrix.indptr, matrix.shape[1])
 
 
 def row_lengths(matrix: Sparse) -> Ints:

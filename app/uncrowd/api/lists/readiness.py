@@ -64,7 +64,7 @@ def warm_up() -> None:
 
 
 async def prepare(services: Services) -> None:
-    view = await services.mirror.view()
+    view = await services.mirror.tidy()
     if view.row_of and not view.plan:
         await services.scorers.prepare_stand_in(view)
     for plan in filter(None, (view.scorer, await services.mirror.upcoming())):
