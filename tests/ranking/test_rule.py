@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from uncrowd.market.keys import id_keys
-from uncrowd.ranking.choice import CompiledRule
+from uncrowd.ranking.one_list import JobColumns, rank_related
 from uncrowd.ranking.rule import EligibleJobs, Rule
 
 
@@ -54,11 +54,13 @@ def test_the_compiled_rule_gives_the_plain_ranking(seed):
     random = np.random.default_rng(seed)
     count = int(random.choice([1, 4, 30, 700]))
     rule = Rule(5, int(random.integers(3)), random.choice([0, 0.1]), [None, 0.02, 0.3][seed % 3])
-    scores = np.where(random.random(count) < 0.8, random.normal(size=count), np.nan)
+    scores = np.where(random.random(count) < 0.8, random.normal(size=count).round(seed % 4), np.nan) + 1e6 * (seed % 2)
     employers, copies = random.integers(4, size=count), random.integers(-20, 5, count).clip(0).astype(np.int32)
     employers[copies > 0] = copies[copies > 0]  # copies of an ad have one employer
-    given = scores, random.exponential(size=count), employers, copies, 1, 20, [count - 1]
-    assert ranked(CompiledRule(**vars(rule)), *given) == ranked(rule, *given)
+    prices, depth = random.exponential(size=count), int(random.choice([3, 20, 1000]))
+    jobs = JobColumns(prices, id_keys(map(str, range(count))), employers.astype(np.uint64), copies)
+    expected = [place for place in ranked(rule, scores, prices, employers, copies, 1, depth) if scores[place] > -np.inf]
+    assert rank_related(rule, 1, scores, np.arange(count), jobs, depth).tolist() == expected
 
 
 def test_unrelated_jobs_are_drawn_in_proportion_to_their_openings():

@@ -50,7 +50,6 @@ def test_ads_and_cells_get_the_plain_scores(market, habits):
 
     for row in everyone:
         seeker = market.seekers.take(everyone[[row]])
-        encoded = blend.encode_seekers(seeker, jobs)
-        np.testing.assert_allclose(blend.score_one(encoded, jobs, rows), scores[row], atol=2e-3)
-        alone = cells.estimates(CellQuery.of(seeker, np.arange(1), encoded))
-        np.testing.assert_allclose(alone[0], estimates[row], atol=2e-3)
+        bound, (near,) = blend.bind(seeker, jobs), np.nonzero(estimates[row] != -np.inf)
+        np.testing.assert_allclose(bound.scores(jobs, rows), scores[row], atol=2e-3)
+        np.testing.assert_allclose(bound.estimates(cells.pooled, near), estimates[row, near], atol=2e-3)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Keys
-from uncrowd.compiled import kernel
+from uncrowd.compiled import kernel, rising_order
 from uncrowd.ranking.choice import choose_lists, write_standings
 from uncrowd.ranking.compiled import pair_draw
 from uncrowd.ranking.gains import LARGEST_GAIN, anchors_of
 from uncrowd.ranking.rule import Rule, reference_depth
+from uncrowd.ranking.top_k import bar_for
 
 
 class JobColumns(NamedTuple):
@@ -25,24 +26,27 @@ def rank_related(rule: Rule, seeker_key: int, scores: Floats, rows: Ints, jobs: 
     """Positions among these rows, as `Rule.rank` orders the related ones. The rule must have no `costs`."""
     scores = scores.astype(np.float64, copy=False)
     terms = rule.k, reference_depth(rule.k), rule.employer_limit, np.float32(rule.tie_scale), rule.kept_share
-    related, standings = _stand(scores, np.sort(scores)[None], rows, np.uint64(seeker_key), jobs, *terms)
+    related, standings = _stand(scores, rows, np.uint64(seeker_key), tuple(jobs), *terms, depth)
     return related[standings.argsort()[:depth]]
 
 
 @kernel
 def _stand(
     scores: Floats,
-    rising: Floats,
     rows: Ints,
     seeker_key: np.uint64,
-    jobs: JobColumns,
+    columns: tuple[Floats, Keys, Keys, Ints],
     k: int,
-    depth: int,
+    reference: int,
     limit: int,
     tie_scale: np.float32,
     kept_share: float,
+    depth: int,
 ) -> tuple[Ints, Ints]:
-    (related,), (origins, references) = np.nonzero(scores > -np.inf), anchors_of(rising, k, depth)
+    """At least the first `depth` positions, each with a key that rises along the list."""
+    (related,), jobs = np.nonzero(scores > -np.inf), JobColumns(*columns)
+    best = scores[_highest(scores.astype(np.float32), reference)]
+    origins, references = anchors_of(best[rising_order(best)].reshape(1, -1), k, reference)
     width, origin = len(related), origins[0]
     own, gains, draws = (
         np.empty((1, width), np.int32),
@@ -66,4 +70,11 @@ def _stand(
     standings = np.empty((1, width), np.int64)
     choose_lists(*given, *found, loads, loads)
     write_standings(own, gains, draws, prices, tie_scale, weights, chosen, standings)
-    return related, standings[0]
+    first = _highest(-standings[0].astype(np.float32), depth)
+    return related[first], standings[0][first]
+
+
+@kernel
+def _highest(values: Floats, count: int) -> Ints:
+    """The positions of at least so many of the highest values, or of all but NaN."""
+    return np.nonzero(values >= bar_for(values, count))[0]

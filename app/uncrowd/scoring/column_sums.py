@@ -140,8 +140,8 @@ def new_lookup(rows: tuple[Rows, ...], weights: tuple[float, ...]) -> Lookup:
 
 @kernel
 def products(lookup: Lookup, matrix: Rows, rows: Ints) -> Floats:
-    """(these rows, the lookup's rows). Few entries match, so those are first picked out without a branch."""
-    sums, last = np.zeros((len(rows), lookup.values.shape[1]), np.float32), np.uint32(len(lookup.slots) - 1)
+    """(the lookup's rows, these rows). Few entries match, so those are first picked out without a branch."""
+    sums, last = np.zeros((lookup.values.shape[1], len(rows)), np.float32), np.uint32(len(lookup.slots) - 1)
     longest = 0
     for row in rows:
         longest = max(longest, matrix.starts[row + 1] - matrix.starts[row])
@@ -157,6 +157,6 @@ def products(lookup: Lookup, matrix: Rows, rows: Ints) -> Floats:
             column = matrix.columns[matches[match]]
             slot = lookup.slots[np.uint32(column) & last]
             value = matrix.values[matches[match]] * (lookup.columns[slot] == column)
-            for part in range(sums.shape[1]):
-                sums[place, part] += lookup.values[slot, part] * value
+            for part in range(len(sums)):
+                sums[part, place] += lookup.values[slot, part] * value
     return sums

@@ -18,14 +18,14 @@ from uncrowd.scoring.scorer import BoundScorer, Encoding, Scorer
 from uncrowd.scoring.sparse import Sparse
 from uncrowd.scoring.text.content import DESCRIPTION_POINTS, HEADLINE_POINTS, STRAY_COSINE, UNLIKE_WEIGHT
 from uncrowd.scoring.text.distance import COMMUTE_KM
-from uncrowd.scoring.text.meaning import forbid_refused
+from uncrowd.scoring.text.meaning import TRAINING_STEPS, forbid_refused
 from uncrowd.scoring.weights import HALVING_KM, Weights
 from uncrowd.scoring.wishes import Ads, Site, Wishes, read_wishes
 
 _TERMS = "headline", "skills sought", "details"  # a profile's parts over the vocabulary
 _HEADLINE, _SOUGHT, _DETAILS, _CHOSEN = range(4)  # those, and then the headline of the ads chosen
-# What is found for each job. The distances from the home and the two areas follow each other from _KM on.
-_MARGIN, _CHOSEN_MARGIN, _SHARE, _KM, _, _, _KINDS = range(7)
+_MARGIN, _CHOSEN_MARGIN, _POINTS, _RELATED, _HOME_KM, _AREA_KM, _KINDS = range(7)  # what is found for each job
+_LEVELS, _ZERO = 3 + len(TRAINING_STEPS), np.float32(0)
 
 
 class Model(NamedTuple):
@@ -100,7 +100,7 @@ class _Seeker(NamedTuple):
     links: Ints  # a table of the graph's columns, and the share of each
     shares: Floats
     meaning: Floats
-    level: Floats
+    level: Floats  # times the profile's weight
     range_km: float
 
 
@@ -117,7 +117,8 @@ def _read_seeker(
     for slot in range(1, len(tastes.columns)):
         tastes.values[slot, 0] *= model.taste[tastes.columns[slot]]
     links, shares = row_product(wishes.walk, 0, model.site.paths.links)
-    texts, range_km = (text * profile.meaning, text * profile.level), np.inf if limit_km > 0 else model.range_km
+    texts = text * profile.meaning, text * model.profile[0] * profile.level
+    range_km = np.inf if limit_km > 0 else model.range_km
     return Held(_Seeker(model, wishes, terms, tastes, links, shares, *texts, range_km)), wishes.walk.columns
 
 
@@ -154,14 +155,37 @@ def _score(held_seeker: Held[_Seeker], held_jobs: Held[_Jobs], rows: Ints) -> Fl
     """Each kind of evidence is gathered in a pass of its own, since a short loop can wait for many rows at once."""
     seeker, jobs = held_seeker.value, held_jobs.value
     found, scores = np.zeros((_KINDS, len(rows)), np.float32), np.empty(len(rows), np.float32)
-    if len(jobs.column):
-        for place, job in enumerate(rows):
-            found[_SHARE, place] = seeker.shares[slot_of(seeker.links, jobs.column[job])]
-    _match_meanings(seeker.meaning, seeker.wishes.meaning[0], jobs.meaning, rows, found)
     _measure_distances(seeker.wishes.places[0], jobs, rows, found)
+    _match_meanings(seeker.meaning, seeker.wishes.meaning[0], jobs.meaning, rows, found)
+    _read_facts(seeker, jobs, rows, found)
     terms = products(seeker.terms, jobs.headline, rows), products(seeker.terms, jobs.details, rows)
-    _add_up(seeker, jobs, rows, found, *terms, products(seeker.tastes, jobs.values, rows), scores)
+    _add_up(seeker, len(jobs.column) > 0, found, *terms, products(seeker.tastes, jobs.values, rows), scores)
     return scores
+
+
+@step
+def _measure_distances(points: Floats, jobs: _Jobs, rows: Ints, found: Floats) -> None:
+    """`km_between`, from the home and from the nearer area. A cell is as much nearer as its jobs are spread."""
+    home, first, second, further = points[0], points[1], points[2], jobs.further_places
+    for place in range(len(rows)):
+        job = np.uint64(rows[place])
+        point = jobs.place[job]
+        cosines = _cosine(home, point), max(_cosine(first, point), _cosine(second, point))
+        if len(further):
+            for at in range(jobs.further_starts[job], jobs.further_starts[rows[place] + 1], 3):
+                point = further[at : at + 3]
+                nearest = max(cosines[1], _cosine(first, point), _cosine(second, point))
+                cosines = max(cosines[0], _cosine(home, point)), nearest
+        for kind, cosine in enumerate(cosines):
+            km = np.sqrt(np.float32(abs(2 * EARTH_RADIUS_KM**2 * (1 - cosine))))
+            km = max(km - jobs.spread_km[job], _ZERO) if len(jobs.spread_km) else km
+            km = jobs.assumed_km[job] if np.isnan(cosine) else km
+            found[_HOME_KM + kind, place] = COMMUTE_KM if np.isnan(points[kind, 0]) else km
+
+
+@step
+def _cosine(one: Floats, other: Floats) -> float:
+    return one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
 
 
 @partial(step, fastmath={"reassoc", "contract"})
@@ -177,71 +201,58 @@ def _match_meanings(sought: Floats, chosen: Floats, meanings: Floats, rows: Ints
         found[_MARGIN, place], found[_CHOSEN_MARGIN, place] = margin, chosen_margin
 
 
-@step
-def _measure_distances(points: Floats, jobs: _Jobs, rows: Ints, found: Floats) -> None:
-    """`km_between`, from the home and the two areas. A cell is as much nearer as its jobs are spread."""
-    further = jobs.further_places
-    for point in range(len(points)):
-        (x, y, z), km = points[point], found[_KM + point]
-        for place in range(len(rows)):
-            job = np.uint64(rows[place])
-            cosine = x * jobs.place[job, 0] + y * jobs.place[job, 1] + z * jobs.place[job, 2]
-            if len(further):
-                for at in range(jobs.further_starts[job], jobs.further_starts[rows[place] + 1], 3):
-                    cosine = max(cosine, x * further[at] + y * further[at + 1] + z * further[at + 2])
-            known = np.sqrt(np.float32(abs(2 * EARTH_RADIUS_KM**2 * (1 - cosine))))
-            known = max(known - jobs.spread_km[job], np.float32(0)) if len(jobs.spread_km) else known
-            km[place] = COMMUTE_KM if np.isnan(x) else jobs.assumed_km[job] if np.isnan(cosine) else known
+@partial(step, fastmath={"reassoc", "contract"})
+def _read_facts(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats) -> None:
+    """The points of the level, amounts, appeal and graph; and whether a job is related whatever its text."""
+    model, wishes, amounts = seeker.model, seeker.wishes, seeker.wishes.amounts[0]
+    is_free, has_area = dot(wishes.profile_kind[0], model.bound_by_trade) == 0, not np.isnan(wishes.places[0, 1, 0])
+    for place in range(len(rows)):
+        job, soon = np.uint64(rows[place]), rows[min(place + AHEAD, len(rows) - 1)] * _LEVELS
+        prefetch(jobs.level, soon, soon + 1)
+        points = jobs.appeal[job] if model.appeals else _ZERO
+        for at in range(_LEVELS):
+            points += seeker.level[at] * jobs.level[job, at]
+        for at, amount in enumerate(jobs.amounts[job]):
+            points += model.amounts[at] * (amounts[at] + amounts[len(model.amounts) + at] * amount) * amount
+        share = seeker.shares[slot_of(seeker.links, jobs.column[job])] if len(jobs.column) else _ZERO
+        if share:
+            linked = np.log1p(share / np.float32(LEAST_SHARE))
+            points += (model.history[0] + model.history[1] / np.float32(STRONG_LINK) * linked) * linked
+        is_open = is_free and (jobs.has_news[job] or (has_area and not np.isnan(jobs.place[job, 0])))
+        found[_POINTS, place], found[_RELATED, place] = points, share > 0 or is_open
 
 
 @step
 def _add_up(
-    seeker: _Seeker,
-    jobs: _Jobs,
-    rows: Ints,
-    found: Floats,
-    headlines: Floats,
-    details: Floats,
-    tastes: Floats,
-    scores: Floats,
+    seeker: _Seeker, are_ads: bool, found: Floats, headlines: Floats, details: Floats, tastes: Floats, scores: Floats
 ) -> None:
-    model, wishes, are_ads = seeker.model, seeker.wishes, len(jobs.column) > 0
+    """In float32 and without a branch, so that it is vectorised."""
+    model, kind, has_home = seeker.model, seeker.wishes.area_kind[0], not np.isnan(seeker.wishes.places[0, 0, 0])
     least_relation, least_viewed = _least_firm(seeker.terms, _HEADLINE) * are_ads, _least_firm(seeker.terms, _CHOSEN)
-    kind, amounts, profile_kind = wishes.area_kind[0], wishes.amounts[0], wishes.profile_kind[0]
-    has_home, has_area = not np.isnan(wishes.places[0, 0, 0]), not np.isnan(wishes.places[0, 1, 0])
-    is_free, viewed_weight = dot(profile_kind, model.bound_by_trade) == 0, dot(profile_kind, model.viewed)
+    profile, home = model.profile[0], (model.home[0], model.home[1])
+    viewed_weight = dot(seeker.wishes.profile_kind[0], model.viewed)
     area = kind[0] * model.area[0] + kind[1] * model.area[2], kind[0] * model.area[1] + kind[1] * model.area[3]
-    for place in range(len(rows)):
-        job, share = np.uint64(rows[place]), found[_SHARE, place]
-        home_km, area_km = found[_KM, place], min(found[_KM + 1, place], found[_KM + 2, place])
-        headline, detail = headlines[place], details[place]
-        described = detail[_HEADLINE] + detail[_DETAILS] + headline[_DETAILS]
-        relation = _likeness(headline[_HEADLINE] + detail[_SOUGHT], found[_MARGIN, place])
-        viewed = _likeness(headline[_CHOSEN], found[_CHOSEN_MARGIN, place])
-        viewed *= viewed >= least_viewed
-        related = (share > 0) | (viewed > 0) | (relation > 0) & (relation >= least_relation)
-        if is_free:
-            related |= jobs.has_news[job] or (has_area and not np.isnan(jobs.place[job, 0]))
+    for place in range(len(scores)):
+        home_km, area_km = found[_HOME_KM, place], found[_AREA_KM, place]
+        relation = _likeness(headlines[_HEADLINE, place] + details[_SOUGHT, place], found[_MARGIN, place])
+        viewed = _likeness(headlines[_CHOSEN, place], found[_CHOSEN_MARGIN, place])
+        viewed = viewed if viewed >= least_viewed else _ZERO
+        related = (found[_RELATED, place] > 0) | (viewed > 0) | (relation > 0) & (relation >= least_relation)
         related &= (min(home_km, area_km) if has_home else area_km) <= seeker.range_km
 
-        score = model.profile[0] * (
-            relation + DESCRIPTION_POINTS * are_ads * described + dot(seeker.level, jobs.level[job])
-        )
-        for at, half in enumerate(HALVING_KM):
-            score += model.home[at] * (half / (home_km + half) - 1) + area[at] * half / (area_km + half)
-        if share:
-            linked = np.log1p(share / np.float32(LEAST_SHARE))
-            score += (model.history[0] + model.history[1] / STRONG_LINK * linked) * linked
-        for at, amount in enumerate(jobs.amounts[job]):
-            score += model.amounts[at] * (amounts[at] + amounts[len(model.amounts) + at] * amount) * amount
-        score += viewed_weight * viewed + tastes[place, 0] + jobs.appeal[job] * model.appeals
-        scores[place] = np.rint(score * STEPS_PER_POINT) / STEPS_PER_POINT if related else np.nan
+        described = details[_HEADLINE, place] + details[_DETAILS, place] + headlines[_DETAILS, place]
+        score = profile * (relation + np.float32(DESCRIPTION_POINTS * are_ads) * described) + viewed_weight * viewed
+        for at in range(len(HALVING_KM)):
+            half = np.float32(HALVING_KM[at])
+            score += area[at] * half / (area_km + half) - home[at] * home_km / (home_km + half)
+        steps = (score + tastes[0, place] + found[_POINTS, place]) * np.float32(STEPS_PER_POINT)
+        scores[place] = np.rint(steps) / np.float32(STEPS_PER_POINT) if related else np.nan
 
 
 @step
 def _likeness(terms: float, margin: float) -> float:
     """`headline_points`, from the products of the terms and of the meanings."""
-    return HEADLINE_POINTS * max(terms + margin + UNLIKE_WEIGHT * min(margin, 0), 0)
+    return np.float32(HEADLINE_POINTS) * max(terms + margin + np.float32(UNLIKE_WEIGHT) * min(margin, _ZERO), _ZERO)
 
 
 @step

@@ -90,7 +90,7 @@ class LiveScores:
 
     @property
     def has_related(self) -> bool:
-        return bool(len(self.scores)) and not math.isnan(np.fmax.reduce(self.scores))
+        return any(map(math.isfinite, self.scores.data))
 
     def related_but(self, row: int) -> Self:
         kept = ~np.isnan(self.scores) & (self.rows != row)

@@ -1,5 +1,6 @@
 """A page as a reply, in the shapes of `messages.lists`, and the account of what was shown."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,9 +41,9 @@ class Replies:
         jobs, first_rank = page.jobs, len(cursor.shown) + 1
         _, prices = pricing(view, options.ranking, self._settings, live)
         unrelated_score = 0.0
-        if (unrelated := np.isnan(jobs.scores)).any():
+        if len(jobs) and math.isnan(sum(jobs.scores.tolist())):
             unrelated_score = await _unrelated_score(view, live)
-            source = "fallback" if unrelated.all() else source
+            source = "fallback" if np.isnan(jobs.scores).all() else source
         items = make_items(view, jobs, prices, first_rank, unrelated_score)
         if options.include:
             add_records(items, view, jobs)

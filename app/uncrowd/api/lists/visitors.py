@@ -52,7 +52,7 @@ class VisitorState:
         events = Ragged.single(np.array(sorted(dated, key=itemgetter(2)), EVENT))
         excluded = await _open_rows(table, [row for row, code, *_ in dated if code >= FIRST_EXCLUDING])
 
-        geocoder, fields = view.table.geocoder, patched({}, visitor.changes(timezone) | {"events": None})
+        geocoder, fields = view.table.geocoder, patched({}, vars(visitor) | {"events": None})
         if visitor.location and geocoder.is_unplaced(fields):
             if (town := view.memo.get(key := ("town", visitor.location))) is None:
                 town = view.memo.keep(key, _town_among_the_ads(visitor.location, view.jobs.records))
