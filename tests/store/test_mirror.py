@@ -98,7 +98,7 @@ async def test_awkward_values_reach_the_market_as_they_do_from_a_file(store):
     await store.jobs.upsert(jobs)
     await store.events.upsert([event(AWKWARD_TEXT, jobs[0]["id"], "view")])
     view, _, seekers = await Mirror(store).load_seekers()
-    stored, expected = view.jobs.records, view.table.geocoder.locate(to_table("jobs", jobs))
+    stored, expected = view.jobs.records.sort("id"), view.table.geocoder.locate(to_table("jobs", jobs))
     assert stored.drop("attributes", "openings_left").equals(expected.drop("attributes", "openings_left"))
     assert [packed and json.loads(packed) for packed in stored["attributes"]] == [job.get("attributes") for job in jobs]
     assert seekers.ids.to_list() == [AWKWARD_TEXT]
