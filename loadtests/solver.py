@@ -21,7 +21,8 @@ from loadtests.markets import given_or_simulated, read_market
 from loadtests.measure import print_table
 from uncrowd.arrays import Floats
 from uncrowd.planning.thread_executor import ThreadExecutor, serial_blas
-from uncrowd.policies.carot.sinkhorn import TOLERANCE, CostRows, price_transport
+from uncrowd.policies.carot.kernels import CostRows
+from uncrowd.policies.carot.sinkhorn import TOLERANCE, price_transport
 from uncrowd.policies.carot.solver import cost_rows
 from uncrowd.policies.registry import make_policy
 from uncrowd.retrieval.retriever import Retriever

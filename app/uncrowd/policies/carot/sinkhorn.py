@@ -5,16 +5,15 @@ Minimise Σ γ_ij (C_ij + ε log γ_ij), with equal mass per seeker and job mass
 cost, so the kernel is sparse plus rank one, and a Sinkhorn sweep is exact in O(seekers × 1,000).
 """
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from uncrowd.arrays import Floats, Ints
-from uncrowd.compiled import kernel
+from uncrowd.arrays import Floats, Mask
 from uncrowd.policies.carot.acceleration import Anderson, Momentum
+from uncrowd.policies.carot.kernels import CostRows, Kernel
 from uncrowd.policies.problem import Pricing
-from uncrowd.ranking.costs import CAP, Costs
 from uncrowd.retrieval.executor import Shards
 
 TOLERANCE = 1e-4
@@ -22,46 +21,11 @@ TOLERANCE = 1e-4
 MAX_SWEEPS = 2000
 DIRECT_EPSILON = 0.01  # as a share of the top cost; a smaller ε is approached in stages
 
-_ROWS = 64  # at a time, so that temporaries stay in the cache
-_HEADROOM = 80.0  # a row's largest entry is e^80, which leaves float32 room for entries e^160 times smaller
 _MAX_DRIFT = 120.0  # of log β, before it must be absorbed into the kernel
 _NEAR, _MOMENTUM_SWEEPS = 0.01, 60  # momentum is quicker far from the answer, but only Anderson is sure to arrive
-
-
-@dataclass(frozen=True)
-class BestScores:
-    """Of the seekers who have a related job."""
-
-    jobs: Ints  # (seekers, width) padded at the end with job 0
-    scores: Floats  # (seekers, width), padded with NaN
-
-
-@dataclass(frozen=True)
-class CostRows:
-    jobs: Ints
-    costs: Floats  # (seekers, width) float32, padded with the tail
-    lengths: Ints  # (seekers,) without the padding
-    tails: Floats  # (seekers,) the cost of every other job
-
-    @classmethod
-    def of(cls, best: BestScores, costs: Costs) -> Self:
-        table, lengths = np.empty(best.scores.shape, np.float32), np.empty(len(best.scores), int)
-        for start in range(0, len(table), _ROWS):
-            some = slice(start, start + _ROWS)
-            table[some], padding = costs.of_best(best.scores[some]), np.isnan(best.scores[some])
-            table[some][padding], lengths[some] = costs.top, np.count_nonzero(~padding, axis=1)
-        tails = table.max(axis=1) if best.scores.shape[1] == CAP else np.full(len(table), costs.top, np.float32)
-        return cls(best.jobs, table, lengths, tails)
-
-
-@dataclass(frozen=True)
-class _Kernel:
-    """exp(−C_ij / ε) · β_j for the β absorbed, each row scaled, as  excess_ij + tails_i · β_j / max β."""
-
-    jobs: Ints
-    excess: Floats
-    lengths: Ints
-    tails: Floats  # float64, since it may be far smaller than the excess and still be all that a job gets
+_THIN_ERROR = 0.25  # with more, prices move too far for a thin kernel to follow
+_QUICK_SWEEPS = 6  # a solve that needs no more would not gain by one
+_THIN_GAIN, _THIN_SWEEPS = 20, 40  # it is swept until its own error has fallen so many times, or at most so often
 
 
 def price_transport(
@@ -82,65 +46,83 @@ def price_transport(
 def _sinkhorn(
     rows: Shards[CostRows], marginal: Floats, epsilon: float, prices: Floats, tolerance: float
 ) -> tuple[Floats, float, int]:
-    """The prices, their marginal error, and the sweeps taken."""
+    """The prices, their marginal error, and how many sweeps of the whole kernel they took."""
     live = marginal > 0
     target, log_beta = marginal[live], -prices[live] / epsilon
-
-    def spread(values: Floats, fill: float = 0.0) -> Floats:
-        full = np.full(len(live), fill)
-        full[live] = values
-        return full
-
-    best, least_error, sweeps = log_beta, np.inf, 0
+    best, least_error, sweeps, may_thin = log_beta, np.inf, 0, True
     while least_error > tolerance and sweeps < MAX_SWEEPS:
-        absorbed, momentum, anderson = log_beta - log_beta.max(), Momentum(), Anderson(np.sqrt(target))
-        shards, log_beta = rows.derive(_absorb, spread(absorbed, -np.inf), epsilon), absorbed
-        while least_error > tolerance and sweeps < MAX_SWEEPS and np.ptp(drift := log_beta - absorbed) <= _MAX_DRIFT:
-            scaling, tail_scaling = np.exp(drift - drift.max()), np.exp(log_beta - drift.max())
-            parts = shards.collect(_sweep, spread(scaling), float(tail_scaling.sum()))
-            sums, tail_sum, log_row_sums, seekers = (sum(column[1:], column[0]) for column in zip(*parts, strict=True))
-            loads, sweeps = (sums[live] * scaling + tail_sum * tail_scaling) / seekers, sweeps + 1
-            if (error := float(np.abs(loads - target).sum())) < least_error:
-                best, least_error = log_beta, error
-            dual = target @ (drift - drift.max()) - log_row_sums / seekers
-            residual = np.log(target / np.maximum(loads, 1e-30 * target))
-            far = least_error > _NEAR and sweeps <= _MOMENTUM_SWEEPS
-            log_beta = momentum.next(log_beta, residual) if far else anderson.next(log_beta, residual, dual)
-    return spread(-epsilon * (best - target @ best)), least_error, sweeps
+        log_beta, momentum, anderson = log_beta - log_beta.max(), Momentum(), Anderson(np.sqrt(target))
+        whole, was_thin = _Sweeper.of(rows, live, log_beta, epsilon), False
+        while least_error > tolerance and sweeps < MAX_SWEEPS and whole.holds(log_beta):
+            found, sweeps = whole.sweep(log_beta, target), sweeps + 1
+            may_thin &= not was_thin or found.error < 0.7 * least_error
+            if found.error < least_error:
+                best, least_error = log_beta, found.error
+            if was_thin and not may_thin:
+                log_beta, momentum, was_thin = best, Momentum(), False
+            elif was_thin := may_thin and sweeps >= _QUICK_SWEEPS and tolerance < found.error < _THIN_ERROR:
+                log_beta = _solve_thin(whole, log_beta, found, momentum, max(found.error / _THIN_GAIN, tolerance / 2))
+            elif least_error > _NEAR and sweeps <= _MOMENTUM_SWEEPS:
+                log_beta = momentum.next(log_beta, found.residual)
+            else:
+                log_beta = anderson.next(log_beta, found.residual, found.dual)
+    return _spread(-epsilon * (best - target @ best), live), least_error, sweeps
 
 
-def _absorb(rows: CostRows, log_beta: Floats, epsilon: float) -> _Kernel:
-    """The largest of `log_beta` is 0."""
-    excess, tails, level = np.empty(rows.costs.shape, np.float32), np.empty(len(rows.tails)), np.nanmin(log_beta) == 0
-    for start in range(0, len(tails), _ROWS):
-        some = slice(start, start + _ROWS)
-        savings = (rows.tails[some, None] - rows.costs[some]) / np.float32(epsilon)
-        exponents = savings if level else savings + log_beta[rows.jobs[some]]
-        shifts = exponents.max(axis=1, initial=0) - _HEADROOM
-        exponents = np.maximum(exponents - shifts[:, None], -_HEADROOM, dtype=np.float32)
-        excess[some] = np.exp(exponents) * -np.expm1(-savings) * (exponents > -_HEADROOM)
-        tails[some] = np.exp(-shifts.astype(np.float64))
-    return _Kernel(rows.jobs, excess, rows.lengths, tails)
+class _Sweep(NamedTuple):
+    loads: Floats
+    error: float
+    residual: Floats  # the plain step
+    dual: float
 
 
-def _sweep(rows: _Kernel, scaling: Floats, tail_scaling: float) -> tuple[Floats, float, float, int]:
-    sums, row_sums = np.zeros(len(scaling)), rows.tails * tail_scaling
-    _spread_rows(rows.jobs, rows.excess, rows.lengths, scaling, row_sums, sums)
-    return sums, float((rows.tails / row_sums).sum()), float(np.log(row_sums).sum()), len(row_sums)
+@dataclass(frozen=True)
+class _Sweeper:
+    shards: Shards[Kernel]
+    live: Mask  # the jobs with any mass. The other arrays are of these alone
+    absorbed: Floats  # the log β that is in the kernel
+
+    @classmethod
+    def of(cls, rows: Shards[CostRows], live: Mask, log_beta: Floats, epsilon: float) -> Self:
+        return cls(rows.derive(Kernel.of, _spread(log_beta, live, -np.inf), epsilon), live, log_beta)
+
+    def holds(self, log_beta: Floats) -> bool:
+        return bool(np.ptp(log_beta - self.absorbed) <= _MAX_DRIFT)
+
+    def thinned(self, log_beta: Floats) -> Self:
+        scaling, tail_scaling, _ = self._scalings(log_beta)
+        return replace(self, shards=self.shards.derive(Kernel.thinned, scaling, float(tail_scaling.sum())))
+
+    def sweep(self, log_beta: Floats, target: Floats) -> _Sweep:
+        scaling, tail_scaling, drift = self._scalings(log_beta)
+        parts = self.shards.collect(Kernel.sweep, scaling, float(tail_scaling.sum()))
+        sums, tail_sum, log_row_sums, seekers = (sum(column[1:], column[0]) for column in zip(*parts, strict=True))
+        loads = np.maximum(((sums * scaling)[self.live] + tail_sum * tail_scaling) / seekers, 1e-30 * target)
+        error, dual = float(np.abs(loads - target).sum()), target @ drift - log_row_sums / seekers
+        return _Sweep(loads, error, np.log(target / loads), dual)
+
+    def _scalings(self, log_beta: Floats) -> tuple[Floats, Floats, Floats]:
+        """Of every job's entries and of the tails, and the logarithm of the first."""
+        highest = (drift := log_beta - self.absorbed).max()
+        return _spread(np.exp(drift - highest), self.live), np.exp(log_beta - highest), drift - highest
 
 
-@kernel
-def _spread_rows(jobs: Ints, excess: Floats, lengths: Ints, scaling: Floats, row_sums: Floats, sums: Floats) -> None:
-    """Complete each row's sum and add the normalised row to the jobs' sums, while the row is still in the cache."""
-    for seeker, length in enumerate(lengths):
-        row, values = jobs[seeker, :length], excess[seeker, :length]
-        # Two running sums wait less than one. Vectorised, this is slower: gather instructions are.
-        half = length // 2
-        upper_row, upper_values = row[length - half :], values[length - half :]
-        lower, upper = row_sums[seeker], values[half] * scaling[row[half]] if length % 2 else 0.0
-        for place in range(half):
-            lower += values[place] * scaling[row[place]]
-            upper += upper_values[place] * scaling[upper_row[place]]
-        row_sums[seeker], share = lower + upper, 1 / (lower + upper)
-        for place in range(len(row)):
-            sums[row[place]] += share * values[place]
+def _solve_thin(whole: _Sweeper, log_beta: Floats, found: _Sweep, momentum: Momentum, aim: float) -> Floats:
+    """Many cheap steps. Each job's target is off by as much as the sample is at the start, which cancels its noise."""
+    thin = whole.thinned(log_beta)
+    target = thin.sweep(log_beta, found.loads).loads * np.exp(found.residual)
+    target /= target.sum()
+    anderson, found = Anderson(np.sqrt(target)), found._replace(dual=-np.inf)
+    for _ in range(_THIN_SWEEPS):
+        is_far = found.error > _NEAR
+        moved = momentum.next(log_beta, found.residual) if is_far else anderson.next(log_beta, *found[2:])
+        if found.error < aim or not thin.holds(moved):
+            break
+        log_beta, found = moved, thin.sweep(moved, target)
+    return log_beta
+
+
+def _spread(values: Floats, live: Mask, fill: float = 0.0) -> Floats:
+    full = np.full(len(live), fill)
+    full[live] = values
+    return full

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncrowd.arrays import Floats, Mask, padded
+from uncrowd.policies.carot.kernels import BestScores, CostRows
 from uncrowd.policies.carot.options import CarotOptions
-from uncrowd.policies.carot.sinkhorn import TOLERANCE, BestScores, CostRows, price_transport
+from uncrowd.policies.carot.sinkhorn import TOLERANCE, price_transport
 from uncrowd.policies.problem import PricingProblem, Solution
 from uncrowd.ranking.costs import CAP, Costs
 from uncrowd.ranking.rule import Rule

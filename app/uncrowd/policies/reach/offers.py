@@ -41,17 +41,27 @@ class Offers:
     keys: Ints
     seekers: Ints
     scores: Floats
-    dearest: Floats  # (jobs,) the cost that a new offer must not exceed
+    # (jobs,) the cost that a new offer must not exceed. Any shard's is a bound for all, so those on threads share it:
+    # otherwise each would fill its offers from nothing, and the work would grow with shards times jobs.
+    dearest: Floats
 
     @classmethod
-    def wanted(cls, counts: Ints) -> Self:
+    def wanted(cls, counts: Ints, dearest: Floats) -> Self:
         starts, total = np.concatenate(([0], np.cumsum(counts))), counts.sum()
-        dearest = np.where(counts > 0, np.inf, -1).astype(np.float32)
         return cls(starts, np.full(total, _NO_OFFER), np.full(total, -1, np.int32), np.zeros(total), dearest)
 
     def merge(self, other: Self) -> Self:
         """In place."""
-        _merge(self.starts, self.keys, self.seekers, self.scores, other.keys, other.seekers, other.scores)
+        _merge(
+            self.starts,
+            self.keys,
+            self.seekers,
+            self.scores,
+            plain(self.dearest),
+            other.keys,
+            other.seekers,
+            other.scores,
+        )
         return self
 
     def consider(
@@ -75,7 +85,7 @@ class Offers:
             self.seekers,
             self.scores,
         )
-        self.dearest[jobs] = dearest
+        self.dearest[jobs] = np.minimum(self.dearest[jobs], dearest)
 
     def hardest_first(self) -> Ints:
         """The jobs with an offer. Those whose best offer is dear go first, since they have the fewest choices."""
@@ -163,8 +173,13 @@ def _consider(
                     cost = max(np.float32((cutoff - row[job]) * rate), np.float32(0))
                     key = sort_key(cost, pair_draw(seeker_keys[seeker], job_keys[job]))
                     _insert(keys, offering, offered, starts[job], ends[job], key, seekers[seeker], row[job])
-                    if keys[ends[job] - 1] != _NO_OFFER:
-                        dearest[job] = np.int32(keys[ends[job] - 1] >> 32).view(np.float32)
+                    _lower(dearest, job, keys[ends[job] - 1])
+
+
+@step
+def _lower(dearest: Floats, job: int, last_key: np.int64) -> None:
+    if last_key != _NO_OFFER:
+        dearest[job] = min(dearest[job], np.int32(last_key >> 32).view(np.float32))
 
 
 @step
@@ -181,13 +196,21 @@ def _insert(
 
 @kernel
 def _merge(
-    starts: Ints, keys: Ints, seekers: Ints, scores: Floats, more_keys: Ints, more_seekers: Ints, more_scores: Floats
+    starts: Ints,
+    keys: Ints,
+    seekers: Ints,
+    scores: Floats,
+    dearest: Floats,
+    more_keys: Ints,
+    more_seekers: Ints,
+    more_scores: Floats,
 ) -> None:
     for job in range(len(starts) - 1):
         for at in range(starts[job], starts[job + 1]):
             _insert(
                 keys, seekers, scores, starts[job], starts[job + 1], more_keys[at], more_seekers[at], more_scores[at]
             )
+            _lower(dearest, job, keys[starts[job + 1] - 1])
 
 
 @kernel

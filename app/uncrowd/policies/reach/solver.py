@@ -6,6 +6,7 @@ from functools import partial, reduce
 import numpy as np
 
 from uncrowd.arrays import Floats, Ints, Mask
+from uncrowd.compiled import plain
 from uncrowd.policies.problem import PricingProblem, Solution
 from uncrowd.policies.reach.offers import Offers, Reservations, Terms, owed_slots
 from uncrowd.ranking.rule import Rule
@@ -60,16 +61,16 @@ def _reserve(retriever: Retriever, lists: PricedLists, rule: Rule, min_load: flo
         asked = replace(query, jobs=hopeful)
         if not round_ and enough < retriever.seeker_count:
             asked = replace(asked, share=enough / retriever.seeker_count)
-        terms = reservations.terms()
-        offers = retriever.sources.combine(partial(reduce, Offers.merge), _offers, asked, counts, terms, rule)
+        terms, dearest = reservations.terms(), np.where(hopeful, np.inf, -1).astype(np.float32)
+        offers = retriever.sources.combine(partial(reduce, Offers.merge), _offers, asked, counts, dearest, terms, rule)
         reservations.accept(offers)
         hopeful &= (loads < owed) & ~(offers.exhaustive() & (asked.share == 1))
     places = np.arange(lists.jobs.shape[1])
     return (places > reservations.last_free[:, None]) & (places < rule.k), int(np.count_nonzero(loads < owed))
 
 
-def _offers(source: Searchable, query: Query, counts: Ints, terms: Terms, rule: Rule) -> Offers:
-    offers = Offers.wanted(counts)
+def _offers(source: Searchable, query: Query, counts: Ints, dearest: Floats, terms: Terms, rule: Rule) -> Offers:
+    offers = Offers.wanted(counts, plain(dearest))
     for block in source.blocks(query):
         block = block.less(rule.fatigue) if rule.fatigue else block
         offers.consider(

@@ -60,5 +60,6 @@ def chosen_areas(recent: Rows, places: Floats, keys: Keys) -> Floats:
                     x, y, z, counted[at] = x + weight * place[0], y + weight * place[1], z + weight * place[2], True
             length = np.sqrt(x * x + y * y + z * z)
             for later in range(area, 2):
-                centres[later, seeker] = x / length, y / length, z / length
+                centre = centres[later, seeker]
+                centre[0], centre[1], centre[2] = x / length, y / length, z / length
     return centres
