@@ -20,6 +20,6 @@ ENV PATH=/opt/uncrowd/bin:$PATH \
 USER 10001
 WORKDIR /home/uncrowd
 EXPOSE 8000
-HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
+HEALTHCHECK --interval=15s --timeout=5s --start-period=2m \
     CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health/ready', timeout=4)"]
 CMD ["uncrowd", "serve", "--host", "0.0.0.0"]

@@ -38,7 +38,7 @@ from uncrowd_client.messages.lists import ListOptions
 from uncrowd_client.messages.visitors import Visitor
 
 CONNECTIONS, MANY_CONNECTIONS = 64, 500
-VISITS, CHECKED, EVENTS = 200, 100, 3
+VISITS, CHECKED, EVENTS = 200, 200, 3
 NEVER = 10**9
 LOTS, NARROW_FILTER = 100, "lot=0"  # each job is put in a lot, so 1% pass
 TIGHT_KM = 5
@@ -73,12 +73,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
             if not service.client.overview().jobs:
                 with given_or_simulated(options.market, "portal", options.seekers, options.jobs) as market:
                     _load(service, market)
-            wait_until(lambda: any(plan.status == "active" for plan in service.client.plans()), NEVER)
+                service.command("solve", "--wait", check=True)
             Benchmark(service, options.seconds).run(options.rounds, latencies=not options.rates_only)
 
 
 def _load(service: RunningService, market: Path) -> None:
-    """The worker rests meanwhile, so that there is only one solve."""
+    """The worker and its solves rest meanwhile."""
     (worker,), jobs = service.processes("worker"), service.folder / "jobs.parquet"
     lots = pl.struct(lot=pl.int_range(pl.len()) % LOTS)
     pl.read_parquet(market / "jobs.parquet").with_columns(attributes=lots).write_parquet(jobs)
@@ -111,6 +111,7 @@ class Benchmark:
         figures, visits = self.client.monitoring(), self.visitors[:VISITS]
         print(f"{figures.seekers:,} seekers, {figures.jobs:,} jobs, scorer {figures.scorer}\n")
         asyncio.run(self.exactness())
+        wait_until(lambda: all(each.cpu_percent(1) < 20 for each in self.service.processes("api")), NEVER)  # prepared
         stored, api = self.stored, (self.service.url, *self.service.processes("api"))
         with running_bare_route(self.service.redis_url, self.service.http.get(stored[0]).content) as bare:
             loads = {
@@ -137,9 +138,16 @@ class Benchmark:
         settings = Settings(redis_url=self.service.redis_url)
         async with Store(settings) as store:
             services = Services(store, settings)
-            for name, where in ("Live lists", ()), ("With a filter that 1% pass, they", (NARROW_FILTER,)):
+            visitors = self.visitors[:CHECKED]
+            events, draw = [event for visitor in self.visitors for event in visitor["events"]], random.Random(0).sample
+            strays = [visitor | {"events": draw(events, EVENTS)} for visitor in visitors]
+            for name, some, where in (
+                ("Live lists", visitors, ()),
+                ("With a filter that 1% pass, they", visitors, (NARROW_FILTER,)),
+                ("After events on any jobs at all, they", strays, ()),
+            ):
                 found = []
-                for visitor in self.visitors[:CHECKED]:
+                for visitor in some:
                     exact = await recommender.for_visitor(services, Visitor(**visitor), ListOptions(where=where))
                     served = self.service.http.post(VISITORS_PATH, params={"where": where}, json=visitor).json()
                     found += [item["job_id"] in _job_ids(served) for item in exact["items"]]

@@ -7,8 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import get_or_insert_function, ir
 from numba.experimental import structref
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -41,14 +40,14 @@ def plain(array: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     return array if array.flags.writeable else array.copy()
 
 
-class Held(structref.StructRefProxy, Generic[Value]):
+class Held(structref.StructRefProxy, Generic[Value]):  # type: ignore[misc]
     """A value that only kernels can read. It is passed as one pointer, where each of its arrays would be checked."""
 
     value: Value
 
 
 @structref.register
-class _HeldType(numba.types.StructRef):
+class _HeldType(numba.types.StructRef):  # type: ignore[misc]
     pass
 
 
@@ -85,7 +84,7 @@ def prefetch(values: NDArray[Any], start: int, end: int) -> None:
         address += CACHE_LINE_BYTES
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _prefetch_line(_: Any, address: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, arguments: Any) -> None:
         pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)

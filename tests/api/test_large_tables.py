@@ -41,7 +41,13 @@ def ids(reply):
     return [item["job_id"] for item in reply["items"]]
 
 
-async def test_cells_give_the_lists_of_an_exact_search_as_jobs_come_and_go(store, settings, tmp_path, monkeypatch):
+@pytest.mark.parametrize("districted", [10**6, 1000])
+async def test_cells_give_the_lists_of_an_exact_search_as_jobs_come_and_go(
+    store, settings, tmp_path, monkeypatch, districted
+):
+    monkeypatch.setattr(cells, "DISTRICTED_JOBS", districted)
+    monkeypatch.setattr(cells, "DISTRICT_JOBS", 128)
+    monkeypatch.setattr(job_index, "LEAST_BREADTH", 0)
     monkeypatch.setattr(job_index, "LIVE_INDEXED_JOBS", 1000)
     monkeypatch.setattr(cells, "INDEXED_JOBS", 1000)
     monkeypatch.setattr(tiling, "INDEXED_SEEKERS", 10)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from tests.support.markets import awkward_market
-from uncrowd.market.eligibility import eligible
+from uncrowd.market.eligibility import eligible, eligible_rows
 from uncrowd.market.market import Market
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -118,3 +118,13 @@ def test_hires_use_up_openings_unless_no_capacity_was_given():
     jobs = pl.DataFrame({"id": ["three", "unsaid"], "capacity": [3, None]})
     hires = pl.DataFrame({"seeker_id": ["a", "a", "b", "b"], "job_id": ["three"] * 3 + ["unsaid"], "type": "hire"})
     assert Market.from_tables(jobs, events=hires).jobs.openings.tolist() == [1, 1]
+
+
+def test_one_seeker_gets_the_jobs_that_a_solve_gives_them():
+    market = awkward_market(60, 400)
+    rows = np.arange(1, 400, 2)
+    expected = eligible(market, np.arange(60), rows)
+    assert 0.05 < expected.mean() < 0.95
+    for row in range(60):
+        found = eligible_rows(market.seekers.take(np.array([row])), market.jobs, rows, market.now)
+        assert found.tolist() == rows[expected[row]].tolist()

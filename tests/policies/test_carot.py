@@ -5,8 +5,10 @@ from scipy.special import softmax
 from scipy.stats import rankdata
 
 import uncrowd
-from tests.support.markets import skewed_scores
+from tests.support.markets import overlap, plan_of, skewed_scores, vector_tables
+from uncrowd.market.market import Market
 from uncrowd.policies.carot import sinkhorn
+from uncrowd.policies.registry import make_policy
 
 
 def dense_costs(scores, cost):
@@ -80,3 +82,14 @@ def test_lists_less_even_than_greedy_ones_are_warned_of():
     capacity = np.r_[np.full(10, 3), np.ones(190)]
     result = uncrowd.allocate(skewed_scores(200, 200, appeal=0), capacity, policy="carot", epsilon=10)
     assert "less well than greedy" in result.warnings[0]
+
+
+def test_a_thin_kernel_reaches_the_same_prices_in_fewer_whole_sweeps(monkeypatch):
+    jobs, seekers = vector_tables(1500, 1200)
+    market, policy = Market.from_tables(jobs, seekers), make_policy("carot", epsilon=0.005)
+    thin = plan_of(market, policy)
+    monkeypatch.setattr(sinkhorn, "_THIN_ERROR", 0)
+    whole = plan_of(market, policy)
+    assert thin.figures.converged
+    assert thin.figures.sweeps < 0.7 * whole.figures.sweeps
+    assert overlap(thin.lists.jobs, whole.lists.jobs) > 0.99

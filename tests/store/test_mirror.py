@@ -102,3 +102,44 @@ async def test_awkward_values_reach_the_market_as_they_do_from_a_file(store):
     assert stored.drop("attributes", "openings_left").equals(expected.drop("attributes", "openings_left"))
     assert [packed and json.loads(packed) for packed in stored["attributes"]] == [job.get("attributes") for job in jobs]
     assert seekers.ids.to_list() == [AWKWARD_TEXT]
+
+
+def copies_by_id(view):
+    return {id_: set(view.table.ids[view.jobs.copies.with_copies(np.array([row]))]) for id_, row in view.row_of.items()}
+
+
+async def test_copies_follow_edits_as_a_fresh_load_finds_them(store):
+    random, mirror = np.random.default_rng(0), Mirror(store)
+    for step in range(25):
+        ad = {"employer": "Acme", "latitude": 45.0, "longitude": 5.0, "salary_period": "year"}
+        drawn = zip(
+            random.integers(3 + step, size=3), random.integers(4, size=3), random.integers(2, size=3), strict=True
+        )
+        await store.jobs.upsert(
+            [
+                ad | {"id": f"j{job}", "title": f"trade {title}", "salary_max": 1e4 * int(1 + pay)}
+                for job, title, pay in drawn
+            ]
+        )
+        assert copies_by_id(await mirror.view()) == (expected := copies_by_id(await Mirror(store).view()))
+    assert max(map(len, expected.values())) > 2
+
+
+async def test_new_jobs_are_sorted_in_once_they_stop_coming(store, settings, monkeypatch):
+    monkeypatch.setattr(job_table, "LEAST_SCATTERED", 1)
+    await store.jobs.upsert([{"id": "m", "title": "Midwife"}])
+    await store.seekers.upsert([{"id": "s", "title": "Midwife"}])
+    await solve_now(settings)
+    await (mirror := Mirror(store)).tidy()
+    await store.jobs.upsert([{"id": "z", "title": "Zookeeper"}, {"id": "a", "title": "Actor"}])
+    busy, quiet = await mirror.tidy(), await mirror.tidy()
+    assert (busy.table.ids.tolist(), quiet.table.ids.tolist()) == (["m", "z", "a"], ["a", "m", "z"])
+    assert by_id(quiet) == by_id(busy)
+    assert await mirror.view() is quiet
+
+
+async def test_the_first_event_on_a_job_makes_no_process_read_the_job_again(store):
+    await store.jobs.upsert([{"id": "j", "title": "Cook"}])
+    before = await (mirror := Mirror(store)).view()
+    await store.events.upsert([event("s", "j", "view")])
+    assert await mirror.view() is before

@@ -58,7 +58,7 @@ def too_far(seekers: Seekers, rows: Ints, limits_km: Floats, jobs: Jobs, job_row
     return far
 
 
-@register_jitable
+@register_jitable  # type: ignore[untyped-decorator]
 def cosine_at(distance_km: Any) -> Any:
     """The cosine below which two places are farther apart than this, rounding allowed for."""
     return np.cos(np.minimum(distance_km / EARTH_RADIUS_KM, np.pi)) - 1e-15

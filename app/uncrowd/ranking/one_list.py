@@ -1,6 +1,6 @@
 """One seeker's related jobs in order, by the kernels of a solve. All of their candidates are taken for a shortlist."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def _stand(
     scores: Floats,
     rows: Ints,
     seeker_key: np.uint64,
-    columns: tuple[Floats, Keys, Keys, Ints],
+    columns: tuple[Any, ...],
     k: int,
     reference: int,
     limit: int,

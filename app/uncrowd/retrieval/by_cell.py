@@ -77,7 +77,9 @@ class _Search:
             for block in self.shard.scored(rows[done : done + count], jobs):
                 here = np.arange(done, done := done + len(block.seekers))
                 if self.alone:
-                    block.allowed[:] &= np.array([np.isin(block.jobs, candidates(at, 1), kind="table") for at in here])
+                    block.allowed[:] &= np.array(
+                        [np.isin(block.jobs, candidates(int(at), 1), kind="table") for at in here]
+                    )
                 again[here], wider = widening(self.breadth, unfinished[here], np.count_nonzero(block.allowed, axis=1))
                 yield block.only(~again[here]) if again[here].any() else block
         if again.any():

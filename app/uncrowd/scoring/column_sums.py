@@ -118,7 +118,7 @@ class Lookup(NamedTuple):
 
 
 @kernel
-def new_lookup(rows: tuple[Rows, ...], weights: tuple[float, ...]) -> Lookup:
+def new_lookup(rows: tuple[Rows, ...], weights: tuple[np.float32, ...]) -> Lookup:
     entries = 1
     for row in rows:
         entries += len(row.columns)

@@ -85,7 +85,7 @@ def _read_profile(texts: Encoding) -> tuple[Held[_Profile], dict[str, Ints], boo
     """With the columns of its terms, and whether it refuses any trade."""
     terms = {name: Rows.of(texts[name]) for name in _TERMS}
     profile = _Profile(tuple(terms.values()), texts["meaning"][0], texts["level"][0], texts["has profile"])
-    return held(profile), {name: rows.columns for name, rows in terms.items()}, np.count_nonzero(texts["refused"]) > 0
+    return held(profile), {name: rows.columns for name, rows in terms.items()}, bool(texts["refused"].any())
 
 
 def _held_ads(jobs: Encoding) -> Held[Ads]:
@@ -250,7 +250,7 @@ def _add_up(
 
 
 @step
-def _likeness(terms: float, margin: float) -> float:
+def _likeness(terms: Any, margin: Any) -> Any:
     """`headline_points`, from the products of the terms and of the meanings."""
     return np.float32(HEADLINE_POINTS) * max(terms + margin + np.float32(UNLIKE_WEIGHT) * min(margin, _ZERO), _ZERO)
 

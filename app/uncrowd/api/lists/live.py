@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class LiveScores:
         live = cls(jobs, seeker, int(seeker.keys[0]), priced, bound, encoded, None, NO_ROWS, NO_SCORES)
         if isinstance(among, np.ndarray):
             return live._score(live._eligible(among))
-        live._candidates = among and among.search(seeker, bound, encoded)
+        live._candidates = among.search(seeker, bound, encoded) if among else None
         return live._search(among.breadth if among else 0)
 
     def _search(self, breadth: int) -> Self:
@@ -97,7 +97,7 @@ class LiveScores:
         return replace(self, rows=self.rows[kept], scores=self.scores[kept])
 
     def candidates(self, rule: Rule, prices: Floats) -> EligibleJobs:
-        columns = *self._columns(prices), self.jobs.openings
+        columns: tuple[Any, ...] = *self._columns(prices), self.jobs.openings
         return EligibleJobs(self._tired(rule), *(column[self.rows] for column in columns))
 
     def _columns(self, prices: Floats) -> JobColumns:

@@ -53,12 +53,13 @@ async def kept_ready(services: Services, idle_seconds: Callable[[], float]) -> A
 @cache
 def warm_up() -> None:
     """Makes a list in a market of one ad, which loads every kernel of a live list or, the first time, compiles it."""
-    record = {"id": "cook", "title": "Cook"}
+    record = {"id": "cook", "title": "Cook", "skills": ["baking"]}
     market = Market.from_tables(to_row("jobs", record), to_row("seekers", record | {"max_distance_km": 1.0}))
     blend = Blend.from_priors(market)
     jobs = blend.encode_jobs(market.jobs)
     bound, cells = blend.bind(market.seekers, jobs), Cells.of(blend.index_hints(jobs), market.jobs, jobs)
     LiveScores.of(market.jobs, market.seekers, bound, jobs, None).rank(Rule(1), np.zeros(1), 1)
+    blend.encode_seekers(market.seekers, jobs)  # for reasons
     pool = cells.pool(np.zeros(1))
     PricedCells(cells, ALONE.astype(np.int32), NO_ROWS, pool, pool, 1).search(market.seekers, bound, jobs)(1)
 

@@ -60,7 +60,9 @@ class Kernel:
             exponents = np.maximum(exponents - shifts[:, None], -_HEADROOM, dtype=np.float32)
             excess[some] = np.exp(exponents) * -np.expm1(-savings) * (exponents > -_HEADROOM)
             tails[some] = np.exp(-shifts.astype(np.float64))
-        return cls((np.arange(len(tails)) * excess.shape[1], rows.lengths, rows.jobs.ravel(), excess.ravel()), tails)
+        return cls(
+            (np.arange(len(tails)) * rows.costs.shape[1], rows.lengths, rows.jobs.ravel(), excess.ravel()), tails
+        )
 
     def sweep(self, scaling: Floats, tail_scaling: float) -> tuple[Floats, float, float, int]:
         """With its rows normalised: the sum for each job, and of the tails. Then the rows' log sums, and how many."""
