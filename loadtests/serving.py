@@ -110,8 +110,8 @@ class Benchmark:
     def run(self, rounds: int, latencies: bool) -> None:
         figures, visits = self.client.monitoring(), self.visitors[:VISITS]
         print(f"{figures.seekers:,} seekers, {figures.jobs:,} jobs, scorer {figures.scorer}\n")
-        asyncio.run(self.exactness())
         wait_until(lambda: all(each.cpu_percent(1) < 20 for each in self.service.processes("api")), NEVER)  # prepared
+        asyncio.run(self.exactness())
         stored, api = self.stored, (self.service.url, *self.service.processes("api"))
         with running_bare_route(self.service.redis_url, self.service.http.get(stored[0]).content) as bare:
             loads = {
@@ -151,7 +151,7 @@ class Benchmark:
                     exact = await recommender.for_visitor(services, Visitor(**visitor), ListOptions(where=where))
                     served = self.service.http.post(VISITORS_PATH, params={"where": where}, json=visitor).json()
                     found += [item["job_id"] in _job_ids(served) for item in exact["items"]]
-                print(f"{name} hold {np.mean(found):.1%} of the exact top 10.")
+                print(f"{name} hold {np.mean(found):.2%} of the exact top 10.")
         print()
 
     def costs(self, loads: dict[str, Load], rounds: int) -> None:

@@ -1,6 +1,7 @@
 """Remembering recent results, where what they are made from is not fit to be the arguments of `lru_cache`."""
 
 import weakref
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
@@ -8,15 +9,15 @@ Owner = TypeVar("Owner")
 Value = TypeVar("Value")
 
 
-class Memo(dict[Hashable, Value]):
-    """Starts again when it is full. Threads may share it, if they read it with `get`."""
+class Memo(OrderedDict[Hashable, Value]):
+    """Forgets its oldest result when it is full."""
 
     def __init__(self, size: int = 64) -> None:
         self.size = size
 
     def keep(self, key: Hashable, value: Value) -> Value:
         if len(self) >= self.size:
-            self.clear()
+            self.popitem(last=False)
         self[key] = value
         return value
 

@@ -185,7 +185,7 @@ def _training(headlines: Readings, prose: dict[int, Prose], levels: Ints) -> tup
     training[is_nursing & (training > MOST_AIDE_TRAINING)] = NURSE_TRAINING  # nothing lies between the two
     training[levels == LEVELS["head"]] += HEAD_TRAINING
     trust[levels == LEVELS["learner"]] = 0  # the post itself is the training
-    return training.clip(TRAINING_STEPS[0], TRAINING_STEPS[-1]), trust
+    return np.minimum(np.maximum(training, TRAINING_STEPS[0]), TRAINING_STEPS[-1]), trust
 
 
 def _meaning(phrase: str) -> Floats:

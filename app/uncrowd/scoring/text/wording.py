@@ -40,7 +40,7 @@ class Wording:
         def cells(name: str) -> list[Any]:
             return records.get_column(name).to_list()
 
-        names = [cells(name) for name in ("title", "location", "employer") if name in records]
+        names = map(cells, ("title", "location", "employer") if "employer" in records else ("title", "location"))
         return cls(
             [_without_names(*row) if row[0] else "" for row in zip(*names, strict=True)],
             [row or [] for row in cells("skills")],
