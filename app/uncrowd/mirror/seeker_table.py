@@ -31,7 +31,7 @@ PART_ROWS = 20_000
 MANY_PAIRS = 100_000
 KEPT_PROFILES, KEPT_PROFILE_BYTES = 2048, 16_000
 _PROFILES = Memo[Seekers](KEPT_PROFILES)
-_OWN_FIELDS = *JOB_TEXTS, "vector", "attributes", "location"
+_OWN_FIELDS = *JOB_TEXTS, "vector", "attributes", "location", "latitude", "longitude"
 _NUMBER = np.dtype(">u4")
 
 
@@ -115,7 +115,7 @@ def one_seeker(
 
 
 def profile_arrays(fields: Fields, geocoder: Geocoder) -> Seekers:
-    """Their `records` hold no id or coordinates. They are remembered, since a visit asks for list after list."""
+    """Of one record, without its id. They are remembered, since a visit asks for list after list."""
     fields = fields | {"id": "-"}
     return _remembered(fields, partial(_new_profile, fields, geocoder), geocoder)
 
@@ -123,9 +123,9 @@ def profile_arrays(fields: Fields, geocoder: Geocoder) -> Seekers:
 def _new_profile(fields: Fields, geocoder: Geocoder) -> Seekers:
     """Most of the work goes into the limits, which many seekers share."""
     located = geocoder.located(fields)
-    home = on_sphere(*np.array([[located.pop(axis, None)] for axis in ("latitude", "longitude")], float))
     own = {name: value for name in _OWN_FIELDS if (value := located.pop(name, None)) is not None}
     limits = _remembered(located, lambda: Seekers.from_records(to_row("seekers", located)))
+    home = on_sphere(*np.array([[own.get("latitude", np.nan)], [own.get("longitude", np.nan)]]))
     return limits.with_events(limits.events, records=with_fields(limits.records, "seekers", own), places=home)
 
 
