@@ -4,7 +4,8 @@ Impressions outnumber the rest, so those of one list share a member of another s
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import nullcontext
 from datetime import tzinfo
 from functools import lru_cache
 
@@ -22,23 +23,30 @@ from uncrowd_client.messages.lists import credited_to
 from uncrowd_client.records import Fields
 
 TAKEN_ID = "already names an event of another seeker or job"
-EVENTS_PER_STEP = 500  # Redis does nothing else meanwhile, and a list may wait for a step at each of its round trips
+# Redis does nothing else during a step, and a list may wait for those under way at each of its round trips.
+STEP_WORK, STEPS_AT_ONCE = 600, 2
+FEW_EVENTS = 50  # so few need not take turns
+SEEKER_WORK, INDEXED_WORK = 1, 3  # beside 1 for each event: for a change of seeker, and for an application or an answer
+_INDEXED = "apply", "reject", "hire"
 
 
 class Events:
     def __init__(self, connection: Connection, timezone: tzinfo) -> None:
         self._connection, self._timezone = connection, timezone
+        self._turns = asyncio.Semaphore(STEPS_AT_ONCE)
 
     async def upsert(self, rows: Sequence[Fields], live: bool = True) -> Outcome:
         """Store events; one that is already held counts as a duplicate. If `live`, arrival dates the undated ones."""
         outcome, rows = Outcome(), list(map(_without_made_id, rows))
         clashing: set[int] = set()
-        for batch in batched(latest("events", rows, outcome), EVENTS_PER_STEP):
+        for batch in _steps(latest("events", rows, outcome)):
             names = [[event[side] for event in batch] for side in ("seeker_id", "job_id")]
             names.append([_total_field(event["type"], event.get("recommendation_id")) for event in batch])
             packed = (formats.pack_event(event, live, self._timezone) for event in batch)
             arguments: list[Argument] = [utc_offset(self._timezone), orjson.dumps(names), *packed]
-            accepted, duplicates, unknown_jobs, erased, clashes = await self._connection.run("events/add", *arguments)
+            async with self._turns if len(rows) > FEW_EVENTS else nullcontext():
+                counts = await self._connection.run("events/add", *arguments)
+            accepted, duplicates, unknown_jobs, erased, clashes = counts
             clashing.update(id(batch[place]) for place in clashes)
             outcome.accepted += accepted
             outcome.duplicates += duplicates
@@ -76,6 +84,16 @@ class Events:
     async def totals(self) -> dict[tuple[str, str], int]:
         """How many events ever arrived, by type and by the ranking that they are credited to."""
         return await read_totals(self._connection, "event_totals")
+
+
+def _steps(events: list[Fields]) -> Iterator[list[Fields]]:
+    start, work, seeker = 0, 0, None
+    for end, event in enumerate(events, 1):
+        work += 1 + SEEKER_WORK * (event["seeker_id"] != seeker) + INDEXED_WORK * (event["type"] in _INDEXED)
+        seeker = event["seeker_id"]
+        if work >= STEP_WORK or end == len(events):
+            yield events[start:end]
+            start, work = end, 0
 
 
 def _without_made_id(event: Fields) -> Fields:

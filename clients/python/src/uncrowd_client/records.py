@@ -186,6 +186,10 @@ class Event(Record):
     position: values.Position | None = None
     """The job's place in the list, from 1."""
 
+    def changes(self, timezone: tzinfo) -> Fields:
+        """Every field, which is quicker: an event is never patched, so a null and an absent field are the same."""
+        return self.__dict__ | {"timestamp": self.timestamp and iso(values.instant(self.timestamp, timezone))}
+
 
 class Score(Record):
     """The portal's own view of a pair: a score, or the chances that the seeker applies and the employer accepts."""
