@@ -31,7 +31,7 @@ from uncrowd_client.records import Kind
 Progress: TypeAlias = Callable[[str, float], None]
 
 SHOWN_REJECTIONS = 10
-EVENT_REQUESTS = 3  # under way at once, so that the importer, the API and Redis never wait for each other
+EVENT_REQUESTS = 6  # under way at once, so that the importer, the API and Redis never wait for each other
 NO_ID = "a rejected row has no readable id"
 UNCHANGED = "Nothing was changed"
 

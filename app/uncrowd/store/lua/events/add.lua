@@ -1,6 +1,6 @@
 #!lua
 -- Stores distinct events. One that is held already is replaced if it differs.
--- Keys: event_totals, events, impressions, jobs
+-- Keys: event_totals, events, impressions, jobs, meta
 -- Arguments: the service's offset from UTC in seconds; JSON lists of the events' seeker ids, job ids and fields in
 --   `event_totals`; then each event's bytes
 -- Result: the counts of an Outcome, and the places, from 0, of the events whose id belongs to another pair
@@ -11,12 +11,13 @@ local arrival, todays_flag = EVENT.arrival:pack(now), event_time.day_flag_at(now
 local seeker_ids, job_ids, total_fields = unpack(cjson.decode(ARGV[2]))
 local jobs, seekers, has_events, totals = numbers.mention_jobs(job_ids), {}, {}, {}
 local COMPLETED = EVENT.format:gsub(EVENT.timestamp.format, "c8"):sub(1, -#EVENT.position.format - 1)
+local numbered = tonumber(call("HGET", K.meta, "seekers_numbered") or 0) -- a later number is new, and has no events
 local accepted, duplicates, unknown_jobs, erased, clashes = 0, 0, 0, 0, {}
 
 local function meet_seeker(id)
   local number = numbers.of("seekers", id)
-  local seeker = number and EVENT.seeker:pack(number)
   seekers[id] = number and tonumber(number)
+  local seeker = number and seekers[id] <= numbered and EVENT.seeker:pack(number)
   has_events[id] = seeker and ranges.count(K.events, seeker) + ranges.count(K.impressions, seeker) > 0
 end
 

@@ -2,15 +2,16 @@
 local in_pages = require("in_pages")
 local KEY, COUNT, BYTES = formats.JOB_WEEK, ">i4", 4
 local counts, columns, width = {}, {}, 0
-local keys, starts, steps = {}, {}, {} -- of what is yet to be counted
+local keys, starts, steps, waiting = {}, {}, {}, 0 -- of what is yet to be counted
 for name, column in pairs(formats.COUNT_COLUMNS) do columns[formats.TYPE_CODES[name]], width = column, width + 1 end
 
 -- `job` is its number, and `code` the type of the event. Call `store` after the last one.
 function counts.add(job, code, day, step)
   if not columns[code] then return end
-  local place, weekday = #keys + 1, day % 7
-  keys[place] = struct.pack(KEY.format, job, (day - weekday) / 7)
-  starts[place], steps[place] = (weekday * width + columns[code]) * BYTES, step
+  local weekday = day % 7
+  waiting = waiting + 1
+  keys[waiting] = struct.pack(KEY.format, job, (day - weekday) / 7)
+  starts[waiting], steps[waiting] = (weekday * width + columns[code]) * BYTES, step
 end
 
 -- Gives the changed rows by their keys.
@@ -22,7 +23,8 @@ function counts.store()
     local count = struct.pack(COUNT, struct.unpack(COUNT, row, start + 1) + steps[place])
     rows[key] = row:sub(1, start) .. count .. row:sub(start + BYTES + 1)
   end
-  for key, row in pairs(rows) do fields[#fields + 1], fields[#fields + 2] = key, row end
+  local length = 0
+  for key, row in pairs(rows) do length, fields[length + 1], fields[length + 2] = length + 2, key, row end
   in_pages("HSET", K.job_counts, fields)
   in_pages("ZADD", K.job_weeks, new)
   return rows

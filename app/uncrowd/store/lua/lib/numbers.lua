@@ -1,9 +1,11 @@
 -- Every job and seeker gets a number when first mentioned, and no number is used twice.
 local changes = require("changes")
 local numbers, ensured = {}, {}
+local erasure_keys
 
 local function is_erased(id)
-  for _, key in ipairs(call("SMEMBERS", K.erasure_keys)) do
+  erasure_keys = erasure_keys or call("SMEMBERS", K.erasure_keys)
+  for _, key in ipairs(erasure_keys) do
     if tonumber(call("HGET", K.erased, redis.sha1hex(key .. id)) or 0) > 0 then return true end
   end
   return false
