@@ -119,6 +119,7 @@ class Benchmark:
                 "stored": Load(*api, stored),
                 "live": Load(*api, _posts(visits)),
                 "live, first of a visit": Load(*api, _posts(self.visitors)),
+                "live, a stored seeker": Load(*api, [f"{path}&ranking=greedy" for path in stored[:VISITS]]),
                 f"live, within {TIGHT_KM} km": Load(*api, _posts([v | {"max_distance_km": TIGHT_KM} for v in visits])),
                 "live, 1% pass a filter": Load(*api, _posts(visits, f"&where={NARROW_FILTER}")),
             }
@@ -126,7 +127,8 @@ class Benchmark:
             print("One at a time:\n")
             self.costs(alone, rounds)
             print(f"\nWith {CONNECTIONS} connections:\n")
-            many = {f"stored, {MANY_CONNECTIONS} connections": Load(*api, stored, MANY_CONNECTIONS)}
+            many = {"live, a stored seeker": loads["live, a stored seeker"]}
+            many |= {f"stored, {MANY_CONNECTIONS} connections": Load(*api, stored, MANY_CONNECTIONS)}
             rates = self.rates({kind: loads[kind] for kind in TIMED_KINDS} | many, rounds)
             if latencies:
                 print("\nAt half of each rate:\n")
@@ -183,8 +185,8 @@ class Benchmark:
 
         def turn(load: Load, number: int) -> Flood:
             for request in load.paths if len(load.paths) <= VISITS else ():  # these visits are under way
-                path, body = request.split(" ", 1)
-                self.service.http.post(path, json=json.loads(body))
+                path, _, body = request.partition(" ")
+                self.service.http.request("POST" if body else "GET", path, json=json.loads(body or "null"))
             self.service.http.get(self.stored[0])  # waits for what the last turn left in the queue
             start = number * len(load.paths) // rounds
             seconds = self.seconds * (1 if load.connections == 1 else 2)  # requests cut off at the end are not counted

@@ -2,7 +2,8 @@
 
 import contextlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numba
@@ -11,6 +12,7 @@ from numba.core.cgutils import get_or_insert_function, ir
 from numba.experimental import structref
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from xxhash import xxh3_64_hexdigest
 
 from uncrowd.arrays import Floats, Ints
 
@@ -19,13 +21,23 @@ Value = TypeVar("Value")
 
 CACHE_LINE_BYTES = 64
 AHEAD = 16  # a row is prefetched so many rows before its turn
+_PACKAGES = "market", "ranking", "scoring", "retrieval", "policies"  # that kernels are made from
 
 
 def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # where no folder can be written, each process compiles for itself
         compiled.enable_caching()
+        compiled._cache._cache_file._source_stamp = _sources_digest()
     return compiled
+
+
+@cache
+def _sources_digest() -> str:
+    """numba looks only at a kernel's own file, and would keep one whose steps or constants an upgrade has changed."""
+    own = Path(__file__)
+    files = sorted(file for package in _PACKAGES for file in own.with_name(package).rglob("*.py"))
+    return xxh3_64_hexdigest(b"".join(file.read_bytes() for file in (own, *files)))
 
 
 def step(function: Function, **more: Any) -> Function:

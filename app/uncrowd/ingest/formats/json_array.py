@@ -9,7 +9,7 @@ import orjson
 from uncrowd.errors import BadInput, TooLarge
 from uncrowd_client import limits
 
-PIECE_BYTES = 64 * limits.KB
+PIECE_BYTES = 256 * limits.KB
 _RESUMED = b"[0"  # stands for the rows before a comma
 _DEPTH_CHANGES = np.zeros(256, np.int8)
 _DEPTH_CHANGES[list(b"[{")], _DEPTH_CHANGES[list(b"]}")] = 1, -1

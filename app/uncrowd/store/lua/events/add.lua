@@ -1,6 +1,6 @@
 #!lua
 -- Stores distinct events. One that is held already is replaced if it differs.
--- Keys: event_totals, events, impressions, jobs, meta
+-- Keys: event_totals, events, impressions, jobs, job_ids, meta
 -- Arguments: the service's offset from UTC in seconds; JSON lists of the events' seeker ids, job ids and fields in
 --   `event_totals`; then each event's bytes
 -- Result: the counts of an Outcome, and the places, from 0, of the events whose id belongs to another pair
@@ -10,8 +10,11 @@ local EVENT, now = formats.EVENT_HEAD, tonumber(call("TIME")[1])
 local arrival, todays_flag = EVENT.arrival:pack(now), event_time.day_flag_at(now, ARGV[1])
 local seeker_ids, job_ids, total_fields = unpack(cjson.decode(ARGV[2]))
 local jobs, seekers, has_events, totals = numbers.mention_jobs(job_ids), {}, {}, {}
-local COMPLETED = EVENT.format:gsub(EVENT.timestamp.format, "c8"):sub(1, -#EVENT.position.format - 1)
+-- An event up to its flags. Its time stays bytes, since Lua's numbers would round it.
+local HEAD = EVENT.format:gsub(EVENT.timestamp.format, "c8"):sub(1, -#EVENT.position.format - 1)
+local WHOLE, UNDATED = HEAD .. "c0", EVENT.timestamp:pack(formats.UNDATED)
 local numbered = tonumber(call("HGET", K.meta, "seekers_numbered") or 0) -- a later number is new, and has no events
+local all_recorded = call("HLEN", K.jobs) == call("ZCARD", K.job_ids)
 local accepted, duplicates, unknown_jobs, erased, clashes = 0, 0, 0, 0, {}
 
 local function meet_seeker(id)
@@ -21,12 +24,11 @@ local function meet_seeker(id)
   has_events[id] = seeker and ranges.count(K.events, seeker) + ranges.count(K.impressions, seeker) > 0
 end
 
--- With the seeker, the job and the arrival filled in; and its id. Its time is copied, since Lua's numbers would round it.
+-- With the seeker, the job and the arrival filled in; and its id.
 local function completed(sent, seeker, job)
-  local _, code, _, timestamp, form, _, flags = struct.unpack(EVENT.format, sent)
-  flags = flags + (timestamp == formats.UNDATED and todays_flag or 0)
-  local event = struct.pack(COMPLETED, seeker, code, job, sent:sub(EVENT.timestamp.first), form, now, flags)
-    .. sent:sub(EVENT.flags.last + 1)
+  local _, code, _, timestamp, form, _, flags, rest = struct.unpack(HEAD, sent)
+  flags = flags + (timestamp == UNDATED and todays_flag or 0)
+  local event = struct.pack(WHOLE, seeker, code, job, timestamp, form, now, flags, sent:sub(rest))
   return event, form == formats.NAMED and events.id(event) or ""
 end
 
@@ -59,7 +61,7 @@ for place, seeker_id in ipairs(seeker_ids) do
       log.add(event)
       accepted, totals[total] = accepted + 1, (totals[total] or 0) + 1
     end
-    if not clashing and call("HEXISTS", K.jobs, job) == 0 then unknown_jobs = unknown_jobs + 1 end
+    if not (clashing or all_recorded or call("HEXISTS", K.jobs, job) == 1) then unknown_jobs = unknown_jobs + 1 end
   else
     erased = erased + 1
   end
