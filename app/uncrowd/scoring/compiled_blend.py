@@ -1,4 +1,4 @@
-"""`Blend.score` for one seeker, in one pass over their candidates. It is tested against the plain terms."""
+"""`Blend.score` for one seeker and their candidates, compiled. It is tested against the plain terms."""
 
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
