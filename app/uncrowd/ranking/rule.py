@@ -1,4 +1,4 @@
-"""The one definition of a list, in plain NumPy. Request time calls it, and the kernels are tested against it.
+"""The one definition of a list, in plain NumPy. The kernels are tested against it.
 
 A job's value to a seeker is  utility(score) + weight · (tie_scale · gumbel − price).  The weight is 1, unless the
 floor lowers it. A list holds the related jobs by falling value, within the employer limit and with one copy of an ad;
