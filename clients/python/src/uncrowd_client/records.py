@@ -187,7 +187,7 @@ class Event(Record):
     """The job's place in the list, from 1."""
 
     def changes(self, timezone: tzinfo) -> Fields:
-        """The same as for any record, in half the time, since events come by the million."""
+        """The same as for any record, but quicker, since events come by the million."""
         supplied = {name: self.__dict__[name] for name in self.model_fields_set}
         if self.timestamp:
             supplied["timestamp"] = iso(values.instant(self.timestamp, timezone))
