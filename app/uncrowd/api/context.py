@@ -1,5 +1,6 @@
 """What a route may ask for."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -33,6 +34,7 @@ class Services:
         self.samples, self.census = Samples(store, self.mirror, self.scorers), Census(store, self.mirror)
         self.job_search, self.employers = JobSearch(store), Employers(store)
         self.trials = TrialRunner(store, settings.geocoder)
+        self.checking = asyncio.Lock()
 
 
 async def _services(request: Request) -> Services:  # FastAPI would run a plain function in a thread

@@ -47,9 +47,8 @@ _VALIDATORS = {kind: TypeAdapter(model).validator.validate_python for kind, mode
 _PACKED = "packed"  # the column of a spooled table that holds whole records as JSON
 
 LISTED_REJECTIONS = 10_000
-QUICK_BYTES = 8 * limits.KB
 HELD_BYTES = 512 * limits.KB
-STEP_ROWS, STEP_SECONDS = 200, 0.02
+STEP_ROWS, STEP_SECONDS = 100, 0.001
 
 
 class UnsupportedType(BadInput):
@@ -81,8 +80,8 @@ class BulkBody:
 
     @property
     def is_quick(self) -> bool:
-        """Whether checking it takes less time than handing it to a thread would."""
-        return self._media_type != CSV and self._source.size <= QUICK_BYTES
+        """Whether every step is short, as it is without tables and a spool."""
+        return self._media_type != CSV and self._source.size <= HELD_BYTES
 
     def check_some(self) -> bool:
         """Whether more is left to check."""

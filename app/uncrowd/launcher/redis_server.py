@@ -53,6 +53,7 @@ class RedisServer:
             "logfile": self.log,
             "save": "",
             "appendonly": "yes",
+            "auto-aof-rewrite-min-size": "256mb",  # at Redis's own 64, an import is one rewrite after another
             "maxmemory": self.max_memory,
             "maxmemory-policy": "noeviction",
             **(_WITH_ROOM if room else _WITHOUT_ROOM),

@@ -112,13 +112,15 @@ async def _checked(kind: Kind, request: Request, *, staged: bool = False) -> Asy
                 file.write(chunk)
             body = BulkBody(kind, file, content_type, timezone, spool, staged=staged)
             while await _step(body, body.check_some):
-                pass
+                async with request.state.services.checking:  # one body goes on in each pass of the event loop
+                    await asyncio.sleep(0)
             yield body
         except OSError as error:
             raise Unavailable(f"So large a body needs a temporary file: {error.strerror}. Send smaller ones.") from None
 
 
 async def _step(body: BulkBody, work: Callable[[], Result]) -> Result:
+    """A thread that runs Python only takes turns with the event loop, and each turn costs."""
     return work() if body.is_quick else await asyncio.get_running_loop().run_in_executor(_CHECKER, work)
 
 

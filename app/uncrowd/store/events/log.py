@@ -24,7 +24,7 @@ from uncrowd_client.records import Fields
 
 TAKEN_ID = "already names an event of another seeker or job"
 # Redis does nothing else during a step, and a list may wait for those under way at each of its round trips.
-STEP_WORK, STEPS_AT_ONCE = 600, 2
+STEP_WORK, STEPS_AT_ONCE = 500, 2
 FEW_EVENTS = 50  # so few need not take turns
 SEEKER_WORK, INDEXED_WORK = 1, 3  # beside 1 for each event: for a change of seeker, and for an application or an answer
 _INDEXED = "apply", "reject", "hire"

@@ -1,6 +1,6 @@
 -- Each job's events by day and type. `job_counts` has a row for each JOB_WEEK, and `job_weeks` keeps those in order.
 local in_pages = require("in_pages")
-local KEY, COUNT, BYTES = formats.JOB_WEEK, ">i4", 4
+local KEY, COUNT, AROUND_COUNT, BYTES = formats.JOB_WEEK, ">i4", ">c0i4c0", 4
 local counts, columns, width = {}, {}, 0
 local keys, starts, steps, waiting = {}, {}, {}, 0 -- of what is yet to be counted
 for name, column in pairs(formats.COUNT_COLUMNS) do columns[formats.TYPE_CODES[name]], width = column, width + 1 end
@@ -17,11 +17,12 @@ end
 -- Gives the changed rows by their keys.
 function counts.store()
   local held, rows, fields, new = in_pages("HMGET", K.job_counts, keys), {}, {}, {}
+  local empty = string.rep("\0", 7 * width * BYTES)
   for place, key in ipairs(keys) do
     local row, start = rows[key] or held[place], starts[place]
-    if not row then row, new[#new + 1], new[#new + 2] = string.rep("\0", 7 * width * BYTES), "0", key end
-    local count = struct.pack(COUNT, struct.unpack(COUNT, row, start + 1) + steps[place])
-    rows[key] = row:sub(1, start) .. count .. row:sub(start + BYTES + 1)
+    if not row then row, new[#new + 1], new[#new + 2] = empty, "0", key end
+    local count, rest = struct.unpack(COUNT, row, start + 1)
+    rows[key] = struct.pack(AROUND_COUNT, row:sub(1, start), count + steps[place], row:sub(rest))
   end
   local length = 0
   for key, row in pairs(rows) do length, fields[length + 1], fields[length + 2] = length + 2, key, row end
