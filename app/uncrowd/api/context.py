@@ -34,7 +34,8 @@ class Services:
         self.samples, self.census = Samples(store, self.mirror, self.scorers), Census(store, self.mirror)
         self.job_search, self.employers = JobSearch(store), Employers(store)
         self.trials = TrialRunner(store, settings.geocoder)
-        self.checking = asyncio.Lock()
+        self.checking = asyncio.Lock()  # bulk bodies take turns at it
+        self.prepared = asyncio.Event()  # the jobs have been loaded and encoded
 
 
 async def _services(request: Request) -> Services:  # FastAPI would run a plain function in a thread

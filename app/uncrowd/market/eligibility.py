@@ -141,7 +141,7 @@ REQUIREMENTS = {
     "excluded_title": Requirement(lambda seekers, rows: seekers.excluded_titles.filled(rows), _trade_not_excluded),
 }
 """By the names that replies give them."""
-_ASKED = Attached[list[Requirement]]()  # by a seeker's record
+_ASKED = Attached[list[Requirement]]()  # by one of a seeker's arrays of limits, which others with the same share
 
 
 def eligible(market: Market, seeker_rows: Ints, job_rows: Ints) -> Mask:
@@ -169,7 +169,7 @@ def eligible_rows(seeker: Seekers, jobs: Jobs, rows: Ints, now: float) -> Ints:
     if not (len(rows) and seeker.active[0]):
         return rows[:0]
     allowed = jobs.available(now, rows)
-    for requirement in _ASKED.of(seeker.records, asked):
+    for requirement in _ASKED.of(seeker.max_distance_km, asked):
         allowed &= requirement.met_by(seeker, ALONE, jobs, rows)[0]
     if len(seeker.excluded.values):
         places = rows.searchsorted(struck := jobs.copies.with_copies(seeker.excluded.values))

@@ -106,8 +106,12 @@ class Seekers:
 
     def with_events(self, events: Ragged, **others: Any) -> Self:
         """With these in place of both their events and their withheld ones."""
-        copy = object.__new__(type(self))  # `replace` would take as long as a live list's ranking
-        vars(copy).update(vars(self), **_sorted_by_use(self.profiled, events), **others)
+        return self.but(**_sorted_by_use(self.profiled, events), **others)
+
+    def but(self, **changes: Any) -> Self:
+        """`replace`, which would take as long as a live list's ranking."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
         return copy
 
     def take(self, rows: Ints) -> Self:

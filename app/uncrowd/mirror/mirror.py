@@ -19,6 +19,8 @@ from uncrowd.store.events.history import Histories
 from uncrowd.store.plans.published import PublishedPlan
 from uncrowd.store.store import Store
 
+SLOW_TO_ENCODE = 20_000  # jobs. From so many, a new plan's scorer takes seconds to prepare
+
 
 class _Current(NamedTuple):
     """What a view must hold, to go with a read."""
@@ -73,18 +75,27 @@ class Mirror:
         return (await self.read(()))[0]
 
     async def tidy(self) -> View:
-        """The view, with many new jobs sorted in among the others once they have stopped coming. No read waits."""
+        """The view, after what no read waits for.
+
+        Many new jobs are sorted in once they have stopped coming, and a late scorer takes over once it is prepared.
+        """
         before, self._looked_at = self._looked_at, (view := await self.view()).table.position
-        if view.plan and view.table.is_scattered and view.table.position == before:
-            table = await asyncio.to_thread(view.table.tidied)
-            if self._view is view and (self._refreshing is None or self._refreshing.done()):
-                self._view = View(table, view.plan, view.scorer, view.admissions)
+        table, scorer = view.table, view.scorer
+        if view.plan and table.is_scattered and table.position == before:
+            table = await asyncio.to_thread(table.tidied)
+        if (late := self._upcoming) and late.is_prepared and late.plan_id == _plan_id(view):
+            scorer = late
+        is_current = self._view is view and (self._refreshing is None or self._refreshing.done())
+        if is_current and (table is not view.table or scorer is not view.scorer):
+            self._view = View(table, view.plan, scorer, view.admissions)
         return self._view or view
 
     async def upcoming(self) -> PlanScorer | None:
-        """The scorer of the newest plan, unless that one serves. It is there before the plan's lists are written."""
+        """The next scorer to serve: the active plan's if it is late, else the newest's, which precedes its lists."""
         newest = b"".join(await self._connection.call("ZRANGE", "plan_ids", -1, -1)).decode()
-        self._upcoming = self._scorer_of(newest) if newest and newest != _plan_id(self._view) else None
+        serving = self._view.scorer.plan_id if self._view and self._view.scorer else ""
+        wanted = newest if serving == _plan_id(self._view) else _plan_id(self._view)
+        self._upcoming = self._scorer_of(wanted) if wanted and wanted != serving else None
         return self._upcoming
 
     def _scorer_of(self, plan_id: str) -> PlanScorer:
@@ -152,8 +163,18 @@ class Mirror:
         if old and table.generation != old.table.generation:  # Redis may have lost admissions too
             admissions = await self._connection.call("GETRANGE", key, 0, -1)
             table = await JobTable.load(self._connection, self.geocoder, table, reads)
+        if old and scorer and not scorer.is_prepared and _can_keep_scorer(old, plan, table):
+            scorer = old.scorer
         if not old or (table, plan, admissions) != (old.table, old.plan, old.admissions):
             self._view = View(table, plan, scorer, admissions)
+
+
+def _can_keep_scorer(old: View, plan: PublishedPlan | None, table: JobTable) -> bool:
+    """Until the new plan's own is prepared, so that live lists need not wait. Its prices must be in the same units."""
+    if not (plan and old.plan and old.scorer and old.scorer.is_prepared) or len(table.ids) < SLOW_TO_ENCODE:
+        return False
+    is_alike = (plan.figures["scorer"], plan.reads) == (old.plan.figures["scorer"], old.plan.reads)
+    return is_alike and table.generation == old.table.generation
 
 
 def _plan_id(view: View | None) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import weakref
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -111,7 +111,7 @@ class PastJobs:
             pairs.values["job"] = np.searchsorted(named, pairs.values["job"])
             return pairs
 
-        return replace(seekers, events=among_named(events), scores=among_named(scores)), encoded
+        return seekers.but(events=among_named(events), scores=among_named(scores)), encoded
 
     async def _encode(self, scorer: Scorer, numbers: Ints) -> Encoding:
         parts, lacking = [encoded for owner, encoded in self._encoded if owner() is scorer], numbers

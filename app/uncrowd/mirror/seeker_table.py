@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, chain
 from typing import Any, Self
 
 import numpy as np
@@ -11,27 +12,25 @@ import orjson
 import polars as pl
 from numpy.typing import NDArray
 
-from uncrowd.arrays import Ints, distinct
-from uncrowd.market.geography import on_sphere
+from uncrowd.arrays import Ints
 from uncrowd.market.keys import id_keys
+from uncrowd.market.one_seeker import OWN_FIELDS, OneSeeker
 from uncrowd.market.places.geocoder import Geocoder
 from uncrowd.market.ragged import Ragged
-from uncrowd.market.schema import SEEKERS, conform, to_row, with_fields
-from uncrowd.market.seekers import EVENT, SCORE, Seekers
+from uncrowd.market.schema import SEEKERS, conform, to_row
+from uncrowd.market.seekers import EVENT, IMPRESSION, SCORE, Seekers
 from uncrowd.memo import Memo
 from uncrowd.mirror.job_table import JobTable, read_records
-from uncrowd.scoring.scorer import JOB_TEXTS
 from uncrowd.store import formats
 from uncrowd.store.changes import ChangeStream
 from uncrowd.store.connection import Connection
 from uncrowd.store.events.history import Histories, RawSeeker
-from uncrowd_client.records import EVENT_TYPES, Fields
+from uncrowd_client.records import Fields
 
 PART_ROWS = 20_000
 MANY_PAIRS = 100_000
 KEPT_PROFILES, KEPT_PROFILE_BYTES = 2048, 16_000
 _PROFILES = Memo[Seekers](KEPT_PROFILES)
-_OWN_FIELDS = *JOB_TEXTS, "vector", "attributes", "location", "latitude", "longitude"
 _NUMBER = np.dtype(">u4")
 
 
@@ -100,11 +99,7 @@ class SeekerTable:
 
 def pairs_of(profiles: Sequence[RawSeeker]) -> tuple[Ragged, Ragged, Ragged]:
     """Their events, scores and exclusions, by job number."""
-    entries = _unpacked([profile.scores[formats.CHECKSUM_BYTES :] for profile in profiles], formats.SCORE_ENTRY)
-    excluded = _unpacked([profile.excluded or b"" for profile in profiles], _NUMBER)
-    pairs = distinct(excluded.owners << 32 | excluded.values)
-    scores = Ragged(entries.starts, _scores(entries.values))
-    return _events(profiles), scores, Ragged.group(pairs >> 32, pairs.astype(np.int32), len(profiles))
+    return _events(profiles), _scores(profiles), _excluded(profiles)
 
 
 def one_seeker(
@@ -123,10 +118,8 @@ def profile_arrays(fields: Fields, geocoder: Geocoder) -> Seekers:
 def _new_profile(fields: Fields, geocoder: Geocoder) -> Seekers:
     """Most of the work goes into the limits, which many seekers share."""
     located = geocoder.located(fields)
-    own = {name: value for name in _OWN_FIELDS if (value := located.pop(name, None)) is not None}
-    limits = _remembered(located, lambda: Seekers.from_records(to_row("seekers", located)))
-    home = on_sphere(*np.array([[own.get("latitude", np.nan)], [own.get("longitude", np.nan)]]))
-    return limits.with_events(limits.events, records=with_fields(limits.records, "seekers", own), places=home)
+    own = {name: value for name in OWN_FIELDS if (value := located.pop(name, None)) is not None}
+    return OneSeeker.of(_remembered(located, lambda: Seekers.from_records(to_row("seekers", located))), own)
 
 
 def _remembered(fields: Fields, make: Callable[[], Seekers], geocoder: Geocoder | None = None) -> Seekers:
@@ -145,7 +138,7 @@ async def in_table(seekers: Seekers, table: JobTable) -> Seekers:
 
     events, withheld, scores = [await with_rows(pairs) for pairs in (seekers.events, seekers.withheld, seekers.scores)]
     excluded = await excluded_rows(seekers.excluded, table)
-    return replace(seekers, events=events, withheld=withheld, scores=scores, excluded=excluded)
+    return seekers.but(events=events, withheld=withheld, scores=scores, excluded=excluded)
 
 
 async def excluded_rows(numbers: Ragged, table: JobTable) -> Ragged:
@@ -164,34 +157,48 @@ def _with_rows(pairs: Ragged, table: JobTable) -> Ragged:
 
 
 def _unpacked(rows: Sequence[bytes], dtype: np.dtype[Any]) -> Ragged:
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows)) // dtype.itemsize
-    return Ragged.of_lengths(lengths, np.frombuffer(b"".join(rows), dtype))
+    starts = np.array([0, *accumulate(len(row) // dtype.itemsize for row in rows)])
+    return Ragged(starts, np.frombuffer(b"".join(rows), dtype))
 
 
 def _events(profiles: Sequence[RawSeeker]) -> Ragged:
     """Each seeker's in order of time. The undated come first, in order of arrival."""
     held = _unpacked([profile.events for profile in profiles], formats.EVENT_HEAD)
-    held = held.where(held.values["form"] != formats.RETIRED)
+    if formats.RETIRED in held.values["form"].tobytes():
+        held = held.where(held.values["form"] != formats.RETIRED)
+    heads, events = held.values, np.empty(len(held.values), EVENT)
+    events["job"], events["type"], events["time"] = heads["job"], heads["type"], formats.event_seconds(heads)
+    events["position"] = heads["position"] * (heads["flags"] & formats.POSITIONED > 0)
+    starts, owners, arrivals = held.starts, held.owners, heads["arrival"]
+    if any(profile.shown for profile in profiles):
+        shown = _impressions(profiles)
+        starts, owners = starts + shown.starts, np.concatenate([owners, shown.owners])
+        events, arrivals = np.concatenate([events, shown.values]), np.append(arrivals, np.zeros(len(shown.values)))
+    stored_order = np.arange(len(events), 0, -1)  # Redis gave each seeker's last first
+    return Ragged(starts, events.take(np.lexsort((stored_order, arrivals, np.fmax(events["time"], -np.inf), owners))))
+
+
+def _impressions(profiles: Sequence[RawSeeker]) -> Ragged:
     shown = _unpacked([profile.shown for profile in profiles], formats.SHOWN_ENTRY)
     lists = np.frombuffer(b"".join(profile.shown_heads for profile in profiles), formats.SHOWN_HEAD)
-
-    events = np.empty(len(held.values) + len(shown.values), EVENT)
-    (single, listed), heads = np.split(events, [len(held.values)]), held.values
-    single["job"], single["type"], single["time"] = heads["job"], heads["type"], formats.event_seconds(heads)
-    single["position"] = np.where(heads["flags"] & formats.POSITIONED, heads["position"], 0)
-    listed["job"], listed["position"] = shown.values["job"], shown.values["position"]
-    listed["type"] = EVENT_TYPES.index("impression")
-    listed["time"] = np.repeat(lists["timestamp"] / 1e6, lists["length"])
-    owners, arrivals = np.concatenate([held.owners, shown.owners]), np.zeros(len(events), np.uint32)
-    arrivals[: len(heads)] = heads["arrival"]
-    stored_order = -np.arange(len(events))  # Redis gave each seeker's last first
-    order = np.lexsort((stored_order, arrivals, np.nan_to_num(events["time"], nan=-np.inf)))
-    return Ragged.group(owners[order], events[order], len(profiles))
+    events = np.empty(len(shown.values), EVENT)
+    events["job"], events["type"], events["position"] = shown.values["job"], IMPRESSION, shown.values["position"]
+    events["time"] = (lists["timestamp"] / 1e6).repeat(lists["length"])
+    return Ragged(shown.starts, events)
 
 
-def _scores(entries: NDArray[Any]) -> NDArray[Any]:
-    scores = entries.astype(SCORE)
+def _scores(profiles: Sequence[RawSeeker]) -> Ragged:
+    if not any(profile.scores for profile in profiles):
+        return Ragged.empty(len(profiles), SCORE)
+    given = _unpacked([profile.scores[formats.CHECKSUM_BYTES :] for profile in profiles], formats.SCORE_ENTRY)
+    entries, scores = given.values, given.values.astype(SCORE)
     with np.errstate(divide="ignore"):
         implied = np.log(entries["p_apply"]) + np.log(entries["p_accept"])
     np.copyto(scores["score"], implied, where=np.isnan(entries["score"]))
-    return scores
+    return Ragged(given.starts, scores)
+
+
+def _excluded(profiles: Sequence[RawSeeker]) -> Ragged:
+    """Each job once, rising."""
+    rows = [sorted(set(np.frombuffer(profile.excluded or b"", _NUMBER).tolist())) for profile in profiles]
+    return Ragged(np.array([0, *accumulate(map(len, rows))]), np.fromiter(chain.from_iterable(rows), np.int32))

@@ -55,6 +55,10 @@ class PlanScorer:
         self.index: JobIndex | None = None
         self.is_inner_product = False
 
+    @property
+    def is_prepared(self) -> bool:
+        return self._prepared is not None
+
     async def encoder(self) -> JobEncoder:
         if self._encoder:
             return self._encoder

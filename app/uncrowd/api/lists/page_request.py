@@ -122,4 +122,4 @@ class PageRequest:
 
 def reserved_rows(seeker: SeekerState, ranking: Ranking) -> Ints:
     """The jobs for which the plan reserved a slot in this seeker's list."""
-    return seeker.stored.jobs[seeker.stored.reserved] if seeker.stored and ranking == "plan" else NO_ROWS
+    return seeker.stored.jobs[seeker.stored.reserved] if ranking == "plan" and seeker.stored else NO_ROWS

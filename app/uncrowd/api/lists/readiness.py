@@ -15,6 +15,7 @@ from uncrowd.errors import NotFound, Unavailable
 from uncrowd.market.market import Market
 from uncrowd.market.schema import to_row
 from uncrowd.mirror.job_index import PricedCells
+from uncrowd.mirror.view import PlanScorer
 from uncrowd.ranking.rule import Rule
 from uncrowd.retrieval.cells import Cells
 from uncrowd.scoring.blend import Blend
@@ -30,16 +31,16 @@ async def kept_ready(services: Services, idle_seconds: Callable[[], float]) -> A
     ending = asyncio.Event()
 
     async def prepare_until_the_end() -> None:
-        pause = PAUSE_SECONDS
         while not ending.is_set():  # the Redis client can swallow a cancellation
-            await asyncio.sleep(pause)
+            pause = min(PAUSE_SECONDS + idle_seconds() / 2, IDLE_PAUSE_SECONDS)
             try:
-                pause = min(PAUSE_SECONDS + idle_seconds() / 2, IDLE_PAUSE_SECONDS)
                 with contextlib.suppress(Unavailable, NotFound):  # a plan is not found until it has been written
                     await prepare(services)
             except Exception:
                 log.exception("Lists could not be prepared, so requests will do that themselves")
+                services.prepared.set()
                 pause = CRASH_PAUSE_SECONDS
+            await asyncio.sleep(0 if ending.is_set() else pause)
 
     task = asyncio.create_task(prepare_until_the_end())
     try:
@@ -68,6 +69,12 @@ async def prepare(services: Services) -> None:
     view = await services.mirror.tidy()
     if view.row_of and not view.plan:
         await services.scorers.prepare_stand_in(view)
-    for plan in filter(None, (view.scorer, await services.mirror.upcoming())):
+    await _prepare_plan(services, view.scorer)
+    services.prepared.set()
+    await _prepare_plan(services, await services.mirror.upcoming())
+
+
+async def _prepare_plan(services: Services, plan: PlanScorer | None) -> None:
+    if plan:
         await plan.prepare((await services.mirror.view()).table)
         await services.candidates.prepare(plan)

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
 from typing import Any, TypeVar
@@ -59,7 +58,7 @@ class SeekerReader:
         """Where the plan's scorer finds nothing for a visitor or a search, a stand-in reads their words and events."""
         arrays, rows = seeker.seekers if isinstance(seeker, VisitorState) else await view.seekers([seeker]), None
         if cursor.events_since(seeker.event_count):
-            arrays = replace(arrays, events=cursor.known_events(seeker.event_count, arrays.events, view.table.numbers))
+            arrays = arrays.but(events=cursor.known_events(seeker.event_count, arrays.events, view.table.numbers))
         if search:
             arrays, rows = as_searcher(arrays, search), await jobs_related_to(search, view, self._scorers)
         score = partial(self._score, view, arrays, rows=rows, large=_is_large(seeker))

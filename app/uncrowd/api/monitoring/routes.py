@@ -1,5 +1,7 @@
 """What an operator watches: probes, metrics and figures."""
 
+import asyncio
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
@@ -10,10 +12,12 @@ from uncrowd.api.monitoring.metrics import scrape
 from uncrowd.api.monitoring.overview import measure_overview, read_history
 from uncrowd.api.problems import problems
 from uncrowd.api.routing import new_router
-from uncrowd.errors import NotFound
+from uncrowd.errors import NotFound, Unavailable
 from uncrowd_client.messages.base import Health
 from uncrowd_client.messages.overview import History, Overview
 from uncrowd_client.messages.plans import Figures
+
+READY_WAIT_SECONDS = 2  # which a small market takes at most
 
 router = new_router("Operations", "/v1/monitoring")
 probes = APIRouter(tags=["Operations"])  # outside /v1, where a load balancer or a scraper may add to the query
@@ -26,9 +30,13 @@ async def live() -> Health:
 
 
 @probes.get("/health/ready", responses=problems(503))
-async def ready(store: TheStore) -> Health:
-    """Redis answers too. Send this process no traffic while this fails."""
-    await store.ping()
+async def ready(services: TheServices) -> Health:
+    """Redis answers too, and the jobs are loaded. Send this process no traffic while this fails."""
+    await services.store.ping()
+    try:
+        await asyncio.wait_for(services.prepared.wait(), READY_WAIT_SECONDS)
+    except TimeoutError:
+        raise Unavailable("This process is still loading the jobs.") from None
     return Health()
 
 

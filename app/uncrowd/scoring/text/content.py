@@ -6,11 +6,11 @@ from functools import cached_property, partial, reduce
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from uncrowd.arrays import Floats, Mask
 from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
+from uncrowd.market.one_seeker import Records, records_of
 from uncrowd.market.seekers import Seekers
 from uncrowd.memo import Attached
 from uncrowd.scoring.scorer import Encoding, Evidence, IndexHints, Scorer, State
@@ -40,7 +40,7 @@ from uncrowd.scoring.text.distance import (
 )
 from uncrowd.scoring.text.meaning import Meanings, field_margins, forbid_refused, sought
 from uncrowd.scoring.text.terms import Vocabulary, term_keys
-from uncrowd.scoring.text.wording import Wording
+from uncrowd.scoring.text.wording import Wording, as_written
 
 HEADLINE: tuple[Evidence, ...] = ("title", "skills", "occupation")
 FIELDS: tuple[Evidence, ...] = (*HEADLINE, "description")
@@ -77,7 +77,7 @@ class Content(Scorer):
     @classmethod
     def fit(cls, market: Market, *, literal: bool = False) -> Self:
         records = market.jobs.records
-        texts = records if literal else Wording.of(records).texts()
+        texts = as_written(records) if literal else Wording.of(records).texts()
         vocabulary = Vocabulary.fit([term_keys(texts[field]) for field in FIELDS])
         return cls(vocabulary, COMMUTE_KM if literal else usual_km(market.jobs), literal)
 
@@ -86,7 +86,7 @@ class Content(Scorer):
         texts = self._texts.of(jobs.records, self._encode_ads)
         return Encoding({**texts.parts, **encode_places(jobs, self.unplaced_km, nearest=not self.literal)})
 
-    def _encode_ads(self, records: pl.DataFrame) -> Encoding:
+    def _encode_ads(self, records: Records) -> Encoding:
         meanings, fields, details = self._read(records, is_ad=True)
         terms = {"headline": unit_rows(_total(fields.values())), "details": details}
         return Encoding({**terms, "meaning": meanings.work, "level": meanings.offered_levels()})
@@ -97,14 +97,14 @@ class Content(Scorer):
 
     def texts(self, seekers: Seekers) -> Encoding:
         """One seeker's are remembered, since a visit asks for list after list with one profile."""
-        records = seekers.records
+        records = records_of(seekers)
         return self._texts.of(records, self._encode_profiles) if len(seekers) == 1 else self._encode_profiles(records)
 
     @cached_property
     def _texts(self) -> Attached[Encoding]:
         return Attached()
 
-    def _encode_profiles(self, records: pl.DataFrame) -> Encoding:
+    def _encode_profiles(self, records: Records) -> Encoding:
         meanings, fields, details = self._read(records, is_ad=False)
         headline = _total(fields.values())
         # Terms that no ad uses stay out of the norm, or skills that the two sides name differently would mute the rest.
@@ -124,7 +124,7 @@ class Content(Scorer):
         }
         return Encoding(parts)
 
-    def _read(self, records: pl.DataFrame, *, is_ad: bool) -> tuple[Meanings, dict[str, Sparse], Sparse]:
+    def _read(self, records: Records, *, is_ad: bool) -> tuple[Meanings, dict[str, Sparse], Sparse]:
         """The meanings, the terms that each field gives to the headline, and the description's most telling terms."""
         meanings = Meanings.unread(records) if self.literal else Meanings.of(records, several_trades=not is_ad)
         fields: dict[str, Sparse] = {name: self.vocabulary.weigh(term_keys(meanings.texts[name])) for name in HEADLINE}

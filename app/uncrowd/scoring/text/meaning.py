@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from uncrowd.arrays import Floats, Ints
@@ -16,9 +15,10 @@ from uncrowd.compiled import dot, kernel
 from uncrowd.market.occupations.gender import neutral
 from uncrowd.market.occupations.model import DIMENSIONS, Readings, directions, occupation_model
 from uncrowd.market.occupations.titles import LEVELS, MOST_CHARACTERS, read_title
+from uncrowd.market.one_seeker import Records
 from uncrowd.scoring.scorer import Encoding, Evidence
 from uncrowd.scoring.text.prose import ALIKE, Prose
-from uncrowd.scoring.text.wording import Texts, Wording, vagueness
+from uncrowd.scoring.text.wording import Texts, Wording, as_written, vagueness
 
 FIELD_WEIGHTS: dict[Evidence, float] = {"title": 1.0, "skills": 0.5, "occupation": 0.6, "description": 0.3}
 VAGUE_WEIGHT = 1.5  # what a description gains where the title says nothing
@@ -59,7 +59,7 @@ class Meanings:
     training_trust: Floats
 
     @classmethod
-    def of(cls, records: pl.DataFrame, *, several_trades: bool = False) -> Self:
+    def of(cls, records: Records, *, several_trades: bool = False) -> Self:
         """`several_trades` is for profiles, which may name more than one trade, and some that they refuse."""
         wording = Wording.of(records)
         prose = wording.read_profiles() if several_trades else wording.read_ads()
@@ -72,11 +72,12 @@ class Meanings:
         return cls(wording.texts(), work, by_field, _refuse(work, prose), levels, *_training(headlines, prose, levels))
 
     @classmethod
-    def unread(cls, records: pl.DataFrame) -> Self:
+    def unread(cls, records: Records) -> Self:
         """The texts as they are, and no meaning."""
-        texts, zeros = {field: records[field] for field in FIELD_WEIGHTS}, np.zeros(len(records), np.float32)
-        work, by_field = _combined([[()] * len(records)] * 3, {}, zeros)
-        return cls(texts, work, by_field, _refuse(work, {}), np.full(len(records), UNSTATED), zeros, zeros)
+        texts = as_written(records)
+        zeros = np.zeros(count := len(texts["title"]), np.float32)
+        work, by_field = _combined([[()] * count] * 3, {}, zeros)
+        return cls(texts, work, by_field, _refuse(work, {}), np.full(count, UNSTATED), zeros, zeros)
 
     @property
     def trust(self) -> Floats:

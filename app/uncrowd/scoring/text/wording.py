@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Self
+from functools import lru_cache, partial
+from typing import Self
 
 import numpy as np
-import polars as pl
 
 from uncrowd.arrays import Floats
 from uncrowd.market.markup import plain_text
@@ -14,11 +13,12 @@ from uncrowd.market.occupations.gender import neutral, neutral_texts
 from uncrowd.market.occupations.model import Readings, occupation_model
 from uncrowd.market.occupations.titles import read_title
 from uncrowd.market.occupations.words import split_words
+from uncrowd.market.one_seeker import Records, texts_under
 from uncrowd.scoring.scorer import Evidence
 from uncrowd.scoring.text.clauses import is_negated
 from uncrowd.scoring.text.prose import Prose, Refusals
 
-Texts = dict[Evidence, Any]  # a list or a Series of each field
+Texts = dict[Evidence, list[str]]
 
 TITLE_WORDS = 25  # a seeker's title with more is a pasted text
 AD_CHARACTERS = 2500  # benefits and legal notices come later
@@ -36,11 +36,9 @@ class Wording:
     descriptions: list[str]
 
     @classmethod
-    def of(cls, records: pl.DataFrame) -> Self:
-        def cells(name: str) -> list[Any]:
-            return records.get_column(name).to_list()
-
-        names = map(cells, ("title", "location", "employer") if "employer" in records else ("title", "location"))
+    def of(cls, records: Records) -> Self:
+        cells = partial(texts_under, records)
+        names = map(cells, ("title", "location", "employer"))
         return cls(
             [_without_names(*row) if row[0] else "" for row in zip(*names, strict=True)],
             [row or [] for row in cells("skills")],
@@ -88,6 +86,13 @@ class Wording:
         works = [read_title(phrase).work for phrase in phrases]
         refused = refusals.rule_out(works, occupation_model().read_all(works).meanings)
         self.titles[row], self.occupations[row], *self.skills[row] = np.where(refused, "", phrases).tolist()
+
+
+def as_written(records: Records) -> Texts:
+    def cells(field: Evidence) -> list[str]:
+        return [" ".join(cell) if isinstance(cell, list) else cell or "" for cell in texts_under(records, field)]
+
+    return {field: cells(field) for field in ("title", "skills", "occupation", "description")}
 
 
 def vagueness(titles: Readings) -> Floats:
