@@ -10,8 +10,10 @@ from tests.support.markets import vector_tables
 from tests.support.planning import leased, publish, solve_now, write_plan
 from uncrowd.api.context import Services
 from uncrowd.api.lists import readiness, recommender
+from uncrowd.api.monitoring import routes as monitoring
 from uncrowd.api.search.ranking import rank
-from uncrowd.mirror import indexes, job_index, view
+from uncrowd.errors import Unavailable
+from uncrowd.mirror import indexes, job_index, mirror, view
 from uncrowd.retrieval import cells, tiling
 from uncrowd.scoring.blend import Blend
 from uncrowd_client.messages.lists import CandidateOptions, ListOptions, RankRequest
@@ -137,3 +139,35 @@ async def test_no_request_pays_for_a_plan_that_was_prepared(store, settings, tmp
     assert (reply["plan_id"], len(reply["items"])) == (upcoming, 10)
     monkeypatch.setattr(Blend, "encode_seekers", None)
     assert (await services.candidates.for_job(ids(reply)[0], CandidateOptions())).items
+
+
+@pytest.mark.parametrize(("scorer", "waits"), [("blend", False), ("content", True)])
+async def test_a_large_table_keeps_a_like_scorer_until_the_new_plans_is_prepared(
+    store, settings, tmp_path, monkeypatch, scorer, waits
+):
+    monkeypatch.setattr(mirror, "SLOW_TO_ENCODE", 50)
+    await fill_portal(store, tmp_path, 20, 50)
+    earlier, later = await solve_now(settings.model_copy(update={"scorer": scorer})), await solve_now(settings)
+    await readiness.prepare(services := Services(store, settings))
+    await store.plans.activate(earlier)
+
+    async def serving():
+        reply = await recommender.for_visitor(services, Visitor(title="cook"), ListOptions())
+        return reply["plan_id"], (await services.mirror.view()).scorer.plan_id
+
+    assert await serving() == (earlier, earlier if waits else later)
+    await readiness.prepare(services)
+    await services.mirror.tidy()
+    monkeypatch.setattr(Blend, "encode_jobs", None)
+    assert await serving() == (earlier, earlier)
+
+
+async def test_a_process_is_not_ready_until_it_has_encoded_the_jobs(store, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(monitoring, "READY_WAIT_SECONDS", 0.01)
+    await fill_portal(store, tmp_path, 20, 50)
+    await solve_now(settings)
+    services = Services(store, settings)
+    with pytest.raises(Unavailable, match="still loading"):
+        await monitoring.ready(services)
+    await readiness.prepare(services)
+    assert await monitoring.ready(services)

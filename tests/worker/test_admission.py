@@ -3,12 +3,13 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from tests.support.history import applications, as_records
+from tests.support.history import applications, as_records, throwaways
 from tests.support.planning import admit_now, leased, publish, solve_now, write_plan
 from tests.support.stores import event, fill, score, vector_records
 from uncrowd.market.places.geocoder import Geocoder
 from uncrowd.mirror.mirror import Mirror
 from uncrowd.ranking.rule import EligibleJobs
+from uncrowd.worker import floods
 from uncrowd.worker.admission import Admissions
 
 pytestmark = pytest.mark.anyio
@@ -143,3 +144,18 @@ async def test_a_plan_without_seekers_or_jobs_takes_new_ones(store, settings):
     await store.jobs.upsert(vector_records("j", 3))
     await admit_now(settings)
     assert not (await Mirror(store).view()).unpriced.any()
+
+
+async def test_many_crowds_are_read_a_few_at_a_time_and_the_largest_first(store, settings, monkeypatch):
+    monkeypatch.setattr(floods, "MOST_CROWDS", 2)
+    await fill(store, SEEKERS, JOBS)
+    plan_id = await solve_now(settings, policy="balanced")
+    for number in range(5):
+        await store.events.upsert(as_records(throwaways(f"j{number}", 100 + number, datetime.now(UTC))))
+    async with leased(settings) as (worker, token):
+        admissions, looks = Admissions(worker, settings.geocoder, token, plan_id), []
+        for _ in range(3):
+            await admissions.floods.follow(await admissions.mirror.view(), await worker.now())
+            view = await admissions.mirror.view()
+            looks.append(set(view.table.ids[view.surcharges + view.doubted > 0]))
+    assert looks == [{"j4", "j3"}, {"j4", "j3", "j2", "j1"}, {"j4", "j3", "j2", "j1", "j0"}]

@@ -29,7 +29,7 @@ from uncrowd_client.records import Fields
 
 PART_ROWS = 20_000
 MANY_PAIRS = 100_000
-KEPT_PROFILES, KEPT_PROFILE_BYTES = 2048, 16_000
+KEPT_PROFILES, KEPT_PROFILE_BYTES, KEPT_PROFILE_SECONDS = 2048, 16_000, 600
 _PROFILES = Memo[Seekers](KEPT_PROFILES)
 _NUMBER = np.dtype(">u4")
 
@@ -113,6 +113,13 @@ def profile_arrays(fields: Fields, geocoder: Geocoder) -> Seekers:
     """Of one record, without its id. They are remembered, since a visit asks for list after list."""
     fields = fields | {"id": "-"}
     return _remembered(fields, partial(_new_profile, fields, geocoder), geocoder)
+
+
+async def forget_profiles_in_time() -> None:
+    """No process hears of an erasure, so each clears what it remembers. Runs until it is cancelled."""
+    while True:
+        await asyncio.sleep(KEPT_PROFILE_SECONDS)
+        _PROFILES.clear()
 
 
 def _new_profile(fields: Fields, geocoder: Geocoder) -> Seekers:

@@ -14,6 +14,7 @@ from fastapi import Depends, Request
 from uncrowd.api.context import Services
 from uncrowd.api.lists.coalescer import Coalescer
 from uncrowd.api.lists.readiness import kept_ready, warm_up
+from uncrowd.mirror.seeker_table import forget_profiles_in_time
 from uncrowd.settings import Settings
 from uncrowd.store.directory import DEFAULT, TRUSTED_SECONDS, Directory, MarketEntry, StoredDirectory
 from uncrowd.store.store import Store
@@ -43,6 +44,7 @@ class OpenMarkets:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
         await asyncio.to_thread(warm_up)  # the process takes no connection until then
+        self._tending.add(asyncio.create_task(forget_profiles_in_time()))
         self.use(DEFAULT)
         try:
             yield self
