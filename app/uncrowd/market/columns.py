@@ -15,9 +15,17 @@ from uncrowd.market.ragged import Ragged
 from uncrowd_client.values import Period
 
 PERIODS_IN_A_YEAR: dict[Period, int] = {"hour": 2080, "day": 260, "week": 52, "month": 12, "year": 1}  # at full time
+SLICED_ROWS = 100
 _PAIRS = ("location", "locations"), ("contract_type", "contract_types")
 SAME_FIELD = {name: pair for pair in _PAIRS for name in pair}
 """A job may give its places and its contracts under either name, or both."""
+
+
+def records_at(records: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """`records[rows]`, for which Polars would copy every list of a table that is in pieces, as one is after an edit."""
+    if records.n_chunks() == 1 or not 0 < len(rows) <= SLICED_ROWS:
+        return records[rows]
+    return pl.concat([records.slice(row, 1) for row in rows.tolist()], rechunk=True)
 
 
 def epoch_seconds(times: pl.Series) -> Floats:

@@ -10,7 +10,7 @@ import polars as pl
 
 from uncrowd.arrays import Floats, Ints, Keys, Mask
 from uncrowd.market.blocks import employer_keys
-from uncrowd.market.columns import epoch_seconds, listed, name_lists, yearly_pay
+from uncrowd.market.columns import epoch_seconds, listed, name_lists, records_at, yearly_pay
 from uncrowd.market.copies import Copies, ad_keys
 from uncrowd.market.geography import cosines, further_places, places
 from uncrowd.market.keys import UNNAMED, contract_keys, id_keys, name_keys
@@ -91,9 +91,9 @@ class Jobs:
         return self.records["id"]
 
     def take(self, rows: Ints) -> Self:
-        columns = (getattr(self, field.name) for field in fields(self))
+        columns = (getattr(self, field.name) for field in fields(self) if field.name != "records")
         taken: list[Any] = [each.take(rows) if isinstance(each, Ragged | NameSets) else each[rows] for each in columns]
-        return type(self)(*taken)
+        return type(self)(records_at(self.records, rows), *taken)
 
     def keep_copies_of(self, earlier: Self, changed: Ints) -> None:
         """Only these rows differ from an earlier table's, and finding all copies costs by the whole table."""

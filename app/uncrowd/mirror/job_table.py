@@ -97,7 +97,7 @@ class JobTable(JobRows):
             now = await connection.now()
             if not previous or now < previous.loaded_at - MAX_CLOCK_STEP:  # what had expired may not have
                 changed = None
-            held = np.sort(previous.numbers) if previous and changed is not None else also
+            held = previous._held(changed) if previous and changed is not None else also
             entries, last = await _read_wanted(connection, stream.batches(changed), held, now)
             after, _ = await stream.since(position)
             if (after.epoch, after.replaces) == (position.epoch, position.replaces):  # or we read half of a replace
@@ -144,6 +144,11 @@ class JobTable(JobRows):
         if reads not in self._other_fingerprints:
             self._other_fingerprints[reads] = _fingerprints(map(orjson.loads, self._packed), self.jobs, reads)
         return replace(self, reads=reads, fingerprints=self._other_fingerprints[reads])
+
+    def _held(self, numbers: Sequence[int]) -> Ints:
+        """Those of them that have a row, rising."""
+        rising = np.sort(np.array(numbers, np.int64))
+        return rising[self.rows(rising) >= 0]
 
     @cached_property
     def _row_by_number(self) -> Ints:
@@ -237,7 +242,7 @@ def _taken(column: Any, rows: Ints) -> Any:
 def _overwritten(old: Any, rows: Ints, new: Any, length: int) -> Any:
     """An array, a table or ragged rows, grown to `length`, with `new` at these rows. The old one is not changed."""
     if isinstance(old, np.ndarray):
-        if length == len(old) and old[rows].tobytes() == new.tobytes():
+        if length == len(old) and np.array_equal(old[rows], new, equal_nan=old.dtype != object):
             return old
         grown = np.concatenate([old, new[: length - len(old)]])
         grown[rows] = new

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from uncrowd.arrays import Ints
 from uncrowd.market.eligibility import eligible
-from uncrowd.market.jobs import Jobs
 from uncrowd.market.market import Market
 from uncrowd.market.outcomes import FLOODED, overflow_prices
 from uncrowd.market.places.geocoder import Geocoder
@@ -131,7 +130,7 @@ class Admissions:
         assert view.scorer
         parts, scorer = await self.prepare(), (await view.scorer.encoder()).scorer
         rows = rows[: np.clip(STEP_PAIRS // max(sum(len(part.numbers) for part in parts), 1), 1, STEP_JOBS)]
-        jobs = await asyncio.to_thread(lambda: scorer.encode_jobs(Jobs.from_records(view.jobs.records[rows])))
+        jobs = await asyncio.to_thread(lambda: scorer.encode_jobs(view.jobs.take(rows)))
         bids = []
         for part in parts:
             excluded = await excluded_rows(part.seekers.excluded, view.table)

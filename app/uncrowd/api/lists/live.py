@@ -135,9 +135,10 @@ class LiveScores:
 
     def including(self, rows: Ints) -> Self:
         """With a score for each of these jobs that is eligible."""
-        if not (self.breadth and len(rows)) or np.isin(rows, self.rows).all():
+        if not (self.breadth and len(rows)):
             return self
-        return replace(self)._score(distinct(np.concatenate([self.rows, self._eligible(np.sort(rows))])))
+        together = distinct(np.concatenate([self.rows, self._eligible(np.sort(rows))]))
+        return self if len(together) == len(self.rows) else replace(self)._score(together)
 
     def evidence(self, rows: Ints) -> dict[Evidence, Floats]:
         return self.scorer.evidence(self._bound.encoding, self._encoded.take(rows))

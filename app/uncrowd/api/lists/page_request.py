@@ -75,7 +75,9 @@ class PageRequest:
         if not self.filters or self._pass(live.rows).sum() > narrow_share * len(live.rows):
             spare = FILTERED_SPARE_DEPTH if self.filters else SPARE_DEPTH
             return live.rankings(rule, prices, self.options.n + len(self.unwanted) + spare, reserved)
-        live = live.including(np.flatnonzero(self._pass(np.arange(len(live.jobs)))))
+        known = [each.passing for each in self.filters if each.passing is not None]
+        rows = min(known, key=len) if known else np.arange(len(live.jobs))
+        live = live.including(rows[self._pass(rows)])
         return [live.rank(rule, prices, len(live.rows), reserved)]
 
     def _stored_list(self, seeker: SeekerState) -> StoredList | None:
@@ -100,7 +102,7 @@ class PageRequest:
         return (ranked.related if self.options.related else ranked).without(self.unwanted)
 
     def _pass(self, rows: Ints) -> Mask:
-        return np.logical_and.reduce([passes(rows) for passes in self.filters])
+        return np.logical_and.reduce([each.passes(rows) for each in self.filters])
 
     def _starts_as_planned(self, ranked: RankedRows, stored: StoredList) -> bool:
         """The usual case. The solve has then seen to the employer limit already."""

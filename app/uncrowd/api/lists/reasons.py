@@ -8,6 +8,7 @@ import numpy as np
 from uncrowd.api.lists.live import LiveScores
 from uncrowd.api.lists.page import RankedRows
 from uncrowd.arrays import Ints
+from uncrowd.market.columns import records_at
 from uncrowd.market.geography import arc_km
 from uncrowd.scoring.scorer import Evidence
 from uncrowd_client.records import Fields
@@ -69,7 +70,7 @@ def explain(live: LiveScores, rows: Ints) -> list[list[Reason]]:
     profile = seeker.records.row(0, named=True)
     return [
         links({kind: evidence[kind][place] for kind in evidence}, profile, job, kilometres[place], FOR_SEEKERS)
-        for place, job in enumerate(live.jobs.records[rows].drop("vector").iter_rows(named=True))
+        for place, job in enumerate(records_at(live.jobs.records, rows).drop("vector").iter_rows(named=True))
     ]
 
 
