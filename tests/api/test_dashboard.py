@@ -218,9 +218,11 @@ def test_a_trial_starts_on_the_terms_shown_and_notes_a_change_of_settings(page, 
     page.route(
         "**/admin/trials", lambda route: (edit_while_loading if route.request.post_data else Route.continue_)(route)
     )
+    page.route("**/monitoring/overview", lambda route: None)
     press(page, "See what it could detect")
     expect(page.locator("#outlook")).to_contain_text("unknown what this trial could detect")
-    page.unroute("**/admin/trials")
+    expect(page.get_by_role("button", name="Start trial")).to_be_disabled()  # until the page has refreshed
+    page.unroute_all()
     assert site.client.trials() == []
     press(page, "Start trial")
     expect(page.locator("#trials h2")).to_have_text(f"{MARKUP} running")

@@ -65,8 +65,10 @@ export async function act(activity, action) {
 }
 
 // The name tells the button from the others that have its label.
-export function actionButton(label, name, onclick) {
-  return element("button", { name, ariaDisabled: !canAct(), onclick: () => canAct() && onclick() }, label);
+export function actionButton(label, name, onclick, properties = {}) {
+  const button = element("button", { name, ariaDisabled: !canAct(), onclick: () => canAct() && onclick(), ...properties }, label);
+  button.dataset.admin = ""; // so that its mark follows the state
+  return button;
 }
 
 // Resolves to the id of the new plan.

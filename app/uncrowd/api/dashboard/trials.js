@@ -3,7 +3,7 @@
 import { block, byId, confirmed, element, note, onSubmit, show, showWhenLoaded, table, text, warnings } from "./dom.js";
 import { change, count, moment, orDash, percent, plural } from "./format.js";
 import { call, path, PATIENTLY } from "./service.js";
-import { act, canAct } from "./state.js";
+import { act, actionButton, canAct } from "./state.js";
 
 const MEASURES = { hires: "Hires", applications: "Applications", jobs_with_applicant: "Jobs with an applicant" };
 const TONES = { better: "plan", worse: "failure" };
@@ -49,7 +49,7 @@ onSubmit("trial-form", () =>
       asked = terms();
       ({ outlook } = await propose({ ...asked, dry_run: true }));
     } while (JSON.stringify(asked) !== JSON.stringify(terms())); // the form was edited meanwhile
-    const button = element("button", { type: "button", className: "primary", onclick: () => act("Starting", start) }, "Start trial");
+    const button = actionButton("Start trial", "start", () => act("Starting", start), { type: "button", className: "primary" });
     show("outlook", ...outlookPanel(outlook), block("row", button));
   }),
 );
@@ -79,7 +79,7 @@ function card(trial) {
     ...(trial.findings ? findingsPanel(trial, trial.findings) : []),
     ...warnings(trial.findings?.verdict === "unclear" ? foreseen : []),
     ...warnings(trial.notes),
-    isRunning ? block("row", element("button", { name: "stop", onclick }, "Stop trial")) : null,
+    isRunning ? block("row", actionButton("Stop trial", "stop", onclick)) : null,
   );
 }
 
