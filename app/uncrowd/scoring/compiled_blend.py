@@ -212,14 +212,19 @@ def _read_facts(seeker: _Seeker, jobs: _Jobs, rows: Ints, found: Floats) -> None
         points = jobs.appeal[job] if model.appeals else _ZERO
         for at in range(_LEVELS):
             points += seeker.level[at] * jobs.level[job, at]
-        for at, amount in enumerate(jobs.amounts[job]):
-            points += model.amounts[at] * (amounts[at] + amounts[len(model.amounts) + at] * amount) * amount
-        share = seeker.shares[slot_of(seeker.links, jobs.column[job])] if len(jobs.column) else _ZERO
-        if share:
-            linked = np.log1p(share / np.float32(LEAST_SHARE))
-            points += (model.history[0] + model.history[1] / np.float32(STRONG_LINK) * linked) * linked
         is_open = is_free and (jobs.has_news[job] or (has_area and not np.isnan(jobs.place[job, 0])))
-        found[_POINTS, place], found[_RELATED, place] = points, share > 0 or is_open
+        found[_POINTS, place], found[_RELATED, place] = points, is_open
+    for at, weight in enumerate(model.amounts):
+        linear, square = weight * amounts[at], weight * amounts[len(model.amounts) + at]
+        for place in range(len(rows) if linear or square else 0):
+            amount = jobs.amounts[np.uint64(rows[place]), at]
+            found[_POINTS, place] += (linear + square * amount) * amount
+    for place in range(len(rows) if len(jobs.column) else 0):
+        share = seeker.shares[slot_of(seeker.links, jobs.column[np.uint64(rows[place])])]
+        if share > 0:
+            linked = np.log1p(share / np.float32(LEAST_SHARE))
+            found[_POINTS, place] += (model.history[0] + model.history[1] / np.float32(STRONG_LINK) * linked) * linked
+            found[_RELATED, place] = 1
 
 
 @step
