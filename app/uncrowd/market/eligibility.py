@@ -141,7 +141,7 @@ REQUIREMENTS = {
     "excluded_title": Requirement(lambda seekers, rows: seekers.excluded_titles.filled(rows), _trade_not_excluded),
 }
 """By the names that replies give them."""
-_ASKED = Attached[list[Requirement]]()  # by one of a seeker's arrays of limits, which others with the same share
+_ASKED = Attached[list[Requirement]]()  # by `max_distance_km`, an array that seekers with equal limits share
 
 
 def eligible(market: Market, seeker_rows: Ints, job_rows: Ints) -> Mask:

@@ -12,14 +12,11 @@ from uncrowd.market.geography import on_sphere
 from uncrowd.market.schema import with_fields
 from uncrowd.market.seekers import Seekers
 
-OWN_FIELDS = "title", "skills", "occupation", "description", "vector", "attributes", "location", "latitude", "longitude"
-"""Those that differ from seeker to seeker. The others are limits, which many share."""
-
 
 @dataclass(eq=False)
 class LoneRecord:
-    limits: pl.DataFrame
-    own: Mapping[str, Any]
+    limits: pl.DataFrame  # the fields that many seekers share
+    own: Mapping[str, Any]  # the others: texts, place, vector and attributes
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -51,7 +48,7 @@ def records_of(seekers: Seekers) -> Records:
 
 
 def texts_under(records: Records, name: str) -> list[Any]:
-    """The cells of one of the OWN_FIELDS, or of the employer, which a seeker does not have."""
+    """The cells of a text or of the skills. A field that these records lack, as seekers do an employer, gives None."""
     if isinstance(records, LoneRecord):
         return [records.own.get(name)]
     return records.get_column(name).to_list() if name in records else [None] * len(records)

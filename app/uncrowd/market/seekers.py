@@ -23,7 +23,6 @@ EVENT = np.dtype([("job", np.int32), ("type", np.uint8), ("time", np.float64), (
 # `score` is -inf where a probability of 0 forbids the pair; the probabilities are NaN where none were given.
 SCORE = np.dtype([("job", np.int32), ("score", np.float64), ("p_apply", np.float32), ("p_accept", np.float32)])
 IMPRESSION = EVENT_TYPES.index("impression")
-_NO_EVENTS = Ragged.empty(1, EVENT)
 
 
 def of_type(events: Ragged, types: Iterable[EventType]) -> Mask:
@@ -124,7 +123,7 @@ class Seekers:
 def _sorted_by_use(profiled: Mask, events: Ragged) -> dict[str, Any]:
     """Every scorer, trainer and request gets its events through here, so none sees those that it must not use."""
     if np.count_nonzero(profiled) == len(profiled):
-        return {"events": events, "withheld": _NO_EVENTS if len(profiled) == 1 else Ragged.empty(len(profiled), EVENT)}
+        return {"events": events, "withheld": Ragged.empty(len(profiled), EVENT)}
     kept = np.repeat(profiled, events.lengths)
     return {
         "events": events.where(kept),

@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 
 from uncrowd.arrays import Ints
 from uncrowd.market.keys import id_keys
-from uncrowd.market.one_seeker import OWN_FIELDS, OneSeeker
+from uncrowd.market.one_seeker import OneSeeker
 from uncrowd.market.places.geocoder import Geocoder
 from uncrowd.market.ragged import Ragged
 from uncrowd.market.schema import SEEKERS, conform, to_row
 from uncrowd.market.seekers import EVENT, IMPRESSION, SCORE, Seekers
 from uncrowd.memo import Memo
 from uncrowd.mirror.job_table import JobTable, read_records
+from uncrowd.scoring.scorer import JOB_TEXTS
 from uncrowd.store import formats
 from uncrowd.store.changes import ChangeStream
 from uncrowd.store.connection import Connection
@@ -31,6 +32,7 @@ PART_ROWS = 20_000
 MANY_PAIRS = 100_000
 KEPT_PROFILES, KEPT_PROFILE_BYTES, KEPT_PROFILE_SECONDS = 2048, 16_000, 600
 _PROFILES = Memo[Seekers](KEPT_PROFILES)
+_OWN_FIELDS = *JOB_TEXTS, "vector", "attributes", "location", "latitude", "longitude"
 _NUMBER = np.dtype(">u4")
 
 
@@ -125,7 +127,7 @@ async def forget_profiles_in_time() -> None:
 def _new_profile(fields: Fields, geocoder: Geocoder) -> Seekers:
     """Most of the work goes into the limits, which many seekers share."""
     located = geocoder.located(fields)
-    own = {name: value for name in OWN_FIELDS if (value := located.pop(name, None)) is not None}
+    own = {name: value for name in _OWN_FIELDS if (value := located.pop(name, None)) is not None}
     return OneSeeker.of(_remembered(located, lambda: Seekers.from_records(to_row("seekers", located))), own)
 
 

@@ -22,7 +22,7 @@ Evidence = Literal[
     "new", "popular",  # the ad alone
     "model", "given",
 ]  # fmt: skip
-JOB_TEXTS = ("title", "description", "skills", "occupation")
+JOB_TEXTS: tuple[Evidence, ...] = ("title", "description", "skills", "occupation")
 State = Mapping[str, NDArray[Any]]
 Derived = TypeVar("Derived")
 

@@ -82,8 +82,6 @@ FIRST_PAGE = Cursor()
 
 def _latest(events: Ragged, job_numbers: Ints, count: int) -> tuple[Ints, list[int]]:
     """The places of so many events that are no impressions, the latest first, and a tag for each one's job and type."""
-    codes, rows = events.values["type"], events.values["job"]
-    places = (codes != IMPRESSION).nonzero()[0][: -count - 1 : -1]
-    latest = ((rows.item(place), codes.item(place)) for place in places.tolist())
-    numbered = ((job_numbers.item(row) if row >= 0 else -row, code) for row, code in latest)
-    return places, [(number * len(EVENT_TYPES) + code) % 2**16 for number, code in numbered]
+    places = (events.values["type"] != IMPRESSION).nonzero()[0][::-1][:count]
+    latest = ((job_numbers.item(row) if row >= 0 else -row, code) for row, code, *_ in events.values[places].tolist())
+    return places, [(number * len(EVENT_TYPES) + code) % 2**16 for number, code in latest]

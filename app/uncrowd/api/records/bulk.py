@@ -120,7 +120,7 @@ async def _checked(kind: Kind, request: Request, *, staged: bool = False) -> Asy
 
 
 async def _step(body: BulkBody, work: Callable[[], Result]) -> Result:
-    """A thread that runs Python only takes turns with the event loop, and each turn costs."""
+    """Short steps stay on the event loop, since a thread would only compete with it for the GIL."""
     return work() if body.is_quick else await asyncio.get_running_loop().run_in_executor(_CHECKER, work)
 
 

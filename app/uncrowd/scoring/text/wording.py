@@ -14,7 +14,7 @@ from uncrowd.market.occupations.model import Readings, occupation_model
 from uncrowd.market.occupations.titles import read_title
 from uncrowd.market.occupations.words import split_words
 from uncrowd.market.one_seeker import Records, texts_under
-from uncrowd.scoring.scorer import Evidence
+from uncrowd.scoring.scorer import JOB_TEXTS, Evidence
 from uncrowd.scoring.text.clauses import is_negated
 from uncrowd.scoring.text.prose import Prose, Refusals
 
@@ -92,7 +92,7 @@ def as_written(records: Records) -> Texts:
     def cells(field: Evidence) -> list[str]:
         return [" ".join(cell) if isinstance(cell, list) else cell or "" for cell in texts_under(records, field)]
 
-    return {field: cells(field) for field in ("title", "skills", "occupation", "description")}
+    return {field: cells(field) for field in JOB_TEXTS}
 
 
 def vagueness(titles: Readings) -> Floats:
